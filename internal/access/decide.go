@@ -1,0 +1,105 @@
+package access
+
+import (
+	"slices"
+	"time"
+)
+
+// Layer names one of the checks that a call must pass.
+type Layer string
+
+// The layers, outermost first.
+const (
+	LayerLock     Layer = "lock"
+	LayerGranted  Layer = "granted"
+	LayerLevel    Layer = "level"
+	LayerPolicy   Layer = "policy"
+	LayerZone     Layer = "zone"
+	LayerManifest Layer = "manifest"
+	LayerSession  Layer = "session"
+)
+
+// Rights are what one session holds.
+type Rights struct {
+	Session      string
+	Capabilities Capabilities
+	Expires      time.Time
+}
+
+// Caller is the layers that belong to one conversation.
+type Caller struct {
+	// Chain is the calling session, then each of its ancestors. All must allow a call.
+	Chain []Rights
+	// Ceiling is the project's manifest, or nil where there is none.
+	Ceiling *Capabilities
+}
+
+// Decide answers whether the caller may do op on the account. It returns the
+// layer that refuses, or else the extent within which op is allowed.
+func Decide(account string, rules Rules, caller Caller, op Op, now time.Time) (Extent, Layer) {
+	sessions := make([]string, len(caller.Chain))
+	for i, rights := range caller.Chain {
+		sessions[i] = rights.Session
+	}
+	if rules.Lock.Holds(now, sessions...) {
+		return nil, LayerLock
+	}
+	if layer := rules.Closed(op); layer != "" {
+		return nil, layer
+	}
+
+	var extent Extent
+	allows := func(layer Layer, caps Capabilities) bool {
+		resources, all := caps.reach(account, op)
+		if len(resources) > 0 {
+			extent = append(extent, Bound{layer, resources})
+		}
+		return all || len(resources) > 0
+	}
+	if op.Zoned() {
+		var zones Capabilities
+		for _, z := range rules.OpenZones(now) {
+			zones = append(zones, Capability{account, op, z.ID})
+		}
+		if !allows(LayerZone, zones) {
+			return nil, LayerZone
+		}
+	}
+	if caller.Ceiling != nil && !allows(LayerManifest, *caller.Ceiling) {
+		return nil, LayerManifest
+	}
+	if len(caller.Chain) == 0 {
+		return nil, LayerSession
+	}
+	for _, rights := range caller.Chain {
+		if !now.Before(rights.Expires) || !allows(LayerSession, rights.Capabilities) {
+			return nil, LayerSession
+		}
+	}
+	return extent, ""
+}
+
+// Bound is one layer's limit: a thing must be in one of these resources.
+type Bound struct {
+	Layer     Layer
+	Resources []string
+}
+
+// Extent is where an allowed operation may act. Every bound must hold, so an
+// empty extent is unlimited.
+type Extent []Bound
+
+// Excludes names the layer that keeps a thing out, or nothing. ids are all the
+// resources that the thing is in: a mail's labels, an event's calendar, or a
+// file and its ancestors.
+func (e Extent) Excludes(ids ...string) Layer {
+	for _, b := range e {
+		if !slices.ContainsFunc(ids, func(id string) bool { return slices.Contains(b.Resources, id) }) {
+			return b.Layer
+		}
+	}
+	return ""
+}
+
+// Covers reports whether no layer [Extent.Excludes] the thing.
+func (e Extent) Covers(ids ...string) bool { return e.Excludes(ids...) == "" }

@@ -1,0 +1,146 @@
+package access
+
+import (
+	"maps"
+	"slices"
+	"time"
+)
+
+// Rules are the layers that belong to one account.
+type Rules struct {
+	Granted Granted `json:"granted"`
+	Levels  Levels  `json:"levels"`
+	Policy  Policy  `json:"policy"`
+	Zones   []Zone  `json:"zones,omitempty"`
+	Lock    Lock    `json:"lock"`
+}
+
+// Levels gives each product its level. A missing product is off.
+type Levels map[Product]Level
+
+// Of returns the level of p.
+func (ls Levels) Of(p Product) Level {
+	if l, ok := ls[p]; ok {
+		return l
+	}
+	return Off
+}
+
+// CautiousLevels are the levels of a new account. Drive's write level does
+// nothing until the person opens a zone.
+func CautiousLevels() Levels {
+	return Levels{Gmail: Write, Calendar: Read, Drive: Write, Tasks: Read, Contacts: Off}
+}
+
+// Policy says which operations are on within the levels. It lists what is on,
+// so an operation added by a later release starts off.
+type Policy struct {
+	Operations []Op `json:"operations"`
+	// AskDrafts makes even a new draft wait for approval.
+	AskDrafts bool `json:"ask_drafts"`
+}
+
+// With returns the policy with ops turned on or off.
+func (p Policy) With(on bool, ops ...Op) Policy {
+	was := p.Operations
+	p.Operations = slices.DeleteFunc(AllOps(), func(op Op) bool {
+		if slices.Contains(ops, op) {
+			return !on
+		}
+		return !slices.Contains(was, op)
+	})
+	return p
+}
+
+// Zone is a Drive folder, or one file, that writes may touch.
+type Zone struct {
+	ID   string `json:"id"`
+	Path string `json:"path"`
+	File bool   `json:"file,omitempty"`
+	// Expires is zero for a zone that is open for good.
+	Expires time.Time `json:"expires,omitzero"`
+}
+
+// OpenZones lists the zones that have not expired.
+func (r Rules) OpenZones(now time.Time) []Zone {
+	return slices.DeleteFunc(slices.Clone(r.Zones), func(z Zone) bool {
+		return !z.Expires.IsZero() && !now.Before(z.Expires)
+	})
+}
+
+// Lock closes an account. A timed unlock leaves it on, so it closes again by itself.
+type Lock struct {
+	On bool `json:"on"`
+	// OpenUntil lifts the lock for every session.
+	OpenUntil time.Time `json:"open_until,omitzero"`
+	// OpenFor lifts it for single sessions and their children.
+	OpenFor []string `json:"open_for,omitempty"`
+}
+
+// Holds reports whether the lock stops a caller who is, or descends from, one of sessions.
+func (l Lock) Holds(now time.Time, sessions ...string) bool {
+	lifted := slices.ContainsFunc(sessions, func(id string) bool { return slices.Contains(l.OpenFor, id) })
+	return l.On && !now.Before(l.OpenUntil) && !lifted
+}
+
+// Enabled reports whether the grant, the level and the policy all allow op.
+func (r Rules) Enabled(op Op) bool { return r.Closed(op) == "" }
+
+// EnabledOps lists the operations that are [Rules.Enabled].
+func (r Rules) EnabledOps() []Op {
+	return slices.DeleteFunc(AllOps(), func(op Op) bool { return !r.Enabled(op) })
+}
+
+// Closed names the first of the grant, the level and the policy that refuses
+// op, or nothing.
+func (r Rules) Closed(op Op) Layer {
+	switch {
+	case !r.Granted.Allows(op):
+		return LayerGranted
+	case !r.Levels.Of(op.Product()).Includes(op.Row().Level):
+		return LayerLevel
+	case !slices.Contains(r.Policy.Operations, op):
+		return LayerPolicy
+	}
+	return ""
+}
+
+// WithLevel returns the rules with p at level l. The operations above the
+// level go off and the standard ones that it newly includes come on, so
+// raising a level again never brings back sending or sharing unasked.
+func (r Rules) WithLevel(p Product, l Level) Rules {
+	was := r.Levels.Of(p)
+	for _, op := range p.Ops(Write) {
+		switch row := op.Row(); {
+		case !l.Includes(row.Level):
+			r.Policy = r.Policy.With(false, op)
+		case !was.Includes(row.Level):
+			r.Policy = r.Policy.With(row.Standard, op)
+		}
+	}
+	levels := Levels{}
+	maps.Copy(levels, r.Levels)
+	levels[p] = l
+	r.Levels = levels
+	return r
+}
+
+// WithGranted returns the rules under a new grant, with no level above it.
+func (r Rules) WithGranted(g Granted) Rules {
+	r.Granted = g
+	for _, p := range Products {
+		if top := g.Level(p); !top.Includes(r.Levels.Of(p)) {
+			r = r.WithLevel(p, top)
+		}
+	}
+	return r
+}
+
+// Widens reports whether the levels or the policy of r allow anything that
+// those of old do not.
+func (r Rules) Widens(old Rules) bool {
+	raised := func(p Product) bool { return !old.Levels.Of(p).Includes(r.Levels.Of(p)) }
+	added := func(op Op) bool { return !slices.Contains(old.Policy.Operations, op) }
+	return slices.ContainsFunc(Products, raised) || slices.ContainsFunc(r.Policy.Operations, added) ||
+		old.Policy.AskDrafts && !r.Policy.AskDrafts
+}

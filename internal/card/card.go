@@ -1,0 +1,174 @@
+// Package card describes a request in words, for the person who decides it.
+//
+// A card is data, not markup. The terminal and the console each lay it out,
+// and every string in it is plain text that may have come from a stranger.
+package card
+
+import (
+	"fmt"
+	"reflect"
+	"strings"
+	"unicode"
+)
+
+// Kind tells a door how to lay a card out.
+type Kind string
+
+// The kinds of card.
+const (
+	Mail    Kind = "mail"    // Fields are headers, Body is the text
+	Event   Kind = "event"   // Fields begin with "Title" and "When"
+	File    Kind = "file"    // Drive, Docs and Sheets
+	Task    Kind = "task"    // Google Tasks
+	Access  Kind = "access"  // a conversation asks for rights
+	Setting Kind = "setting" // the person widens something
+)
+
+// Card spells out the full effect of one request.
+type Card struct {
+	Kind Kind `json:"kind"`
+	// Title says what will happen, as a short order: "Send a mail".
+	Title string `json:"title"`
+	// Account is "alias (address)". The broker fills it in for a write.
+	Account string  `json:"account,omitempty"`
+	Fields  []Field `json:"fields,omitempty"`
+	// Changes show before and after.
+	Changes []Change `json:"changes,omitempty"`
+	// Body is the whole text that will be written.
+	Body   string  `json:"body,omitempty"`
+	Diff   []Line  `json:"diff,omitempty"`
+	Tables []Table `json:"tables,omitempty"`
+	// Files are attached or uploaded.
+	Files []Attachment `json:"files,omitempty"`
+	// Notes are calm facts, such as who is notified.
+	Notes []string `json:"notes,omitempty"`
+	// Warnings are reasons to look twice. An ordinary request has none.
+	Warnings []string `json:"warnings,omitempty"`
+	// Claim is the assistant's own reason. Doors show it apart, marked as unchecked.
+	Claim string `json:"claim,omitempty"`
+}
+
+// Field is one labelled fact. Several values are shown one to a line.
+type Field struct {
+	Label  string   `json:"label"`
+	Values []string `json:"values"`
+}
+
+// Change is one fact before and after the write.
+type Change struct {
+	Label  string `json:"label"`
+	Before string `json:"before"`
+	After  string `json:"after"`
+}
+
+// Line is one line of a diff.
+type Line struct {
+	Mark string `json:"mark"` // "+", "-" or " "
+	Text string `json:"text"`
+}
+
+// Table holds rows, such as the cells of a sheet or the mails to be archived.
+type Table struct {
+	Title  string     `json:"title,omitempty"`
+	Header []string   `json:"header,omitempty"`
+	Rows   [][]string `json:"rows"`
+}
+
+// Attachment is a file that leaves with the write.
+type Attachment struct {
+	Name string `json:"name"`
+	Size int64  `json:"size"`
+	Note string `json:"note,omitempty"`
+}
+
+// Add appends a field, unless it has no value.
+func (c *Card) Add(label string, values ...string) {
+	if len(values) > 0 && (len(values) > 1 || values[0] != "") {
+		c.Fields = append(c.Fields, Field{label, values})
+	}
+}
+
+// Compare appends a change, unless before and after are the same.
+func (c *Card) Compare(label, before, after string) {
+	if before != after {
+		c.Changes = append(c.Changes, Change{label, before, after})
+	}
+}
+
+// Note appends a calm fact.
+func (c *Card) Note(format string, args ...any) {
+	c.Notes = append(c.Notes, fmt.Sprintf(format, args...))
+}
+
+// Warn appends a reason to look twice.
+func (c *Card) Warn(format string, args ...any) {
+	c.Warnings = append(c.Warnings, fmt.Sprintf(format, args...))
+}
+
+// Defuse passes every string of the card through [Visible], in place.
+func (c *Card) Defuse() { defuse(reflect.ValueOf(c).Elem()) }
+
+// defuse walks by reflection so that a field added later cannot be missed.
+func defuse(v reflect.Value) {
+	switch v.Kind() {
+	case reflect.String:
+		v.SetString(Visible(v.String()))
+	case reflect.Struct:
+		for i := range v.NumField() {
+			defuse(v.Field(i))
+		}
+	case reflect.Slice:
+		for i := range v.Len() {
+			defuse(v.Index(i))
+		}
+	}
+}
+
+// Visible spells out, as in ‹U+202E›, each character that would act on a
+// terminal or page or hide from the reader: controls, direction overrides,
+// tags and zero-width spaces. Line feeds and tabs stay, as does a single
+// joiner or variation selector that follows non-ASCII text, which emoji and
+// several scripts need.
+func Visible(s string) string {
+	var b strings.Builder
+	var last rune
+	for _, r := range strings.ReplaceAll(s, "\r\n", "\n") {
+		joins := r == '\u200c' || r == '\u200d' || r == '\ufe0f'
+		hides := unicode.In(r, unicode.Cc, unicode.Cf, unicode.Zl, unicode.Zp,
+			unicode.Variation_Selector, unicode.Other_Default_Ignorable_Code_Point)
+		needed := r == '\n' || r == '\t' || joins && last > unicode.MaxASCII && last != r
+		if hides && !needed {
+			fmt.Fprintf(&b, "‹U+%04X›", r)
+		} else {
+			b.WriteRune(r)
+		}
+		last = r
+	}
+	return b.String()
+}
+
+// OneLine is [Visible] for places where a line break could forge the next line.
+func OneLine(s string) string {
+	return strings.NewReplacer("\n", " ↵ ", "\t", " ").Replace(Visible(s))
+}
+
+// Size words a byte count the way mail programs do.
+func Size(n int64) string {
+	switch {
+	case n < 1e3:
+		return fmt.Sprintf("%d B", n)
+	case n < 1e6:
+		return fmt.Sprintf("%.1f kB", float64(n)/1e3)
+	case n < 1e9:
+		return fmt.Sprintf("%.1f MB", float64(n)/1e6)
+	}
+	return fmt.Sprintf("%.1f GB", float64(n)/1e9)
+}
+
+// Count words a number of things: "1 message", "3 messages".
+func Count(n int, noun string) string {
+	if n == 1 {
+		return "1 " + noun
+	}
+	return fmt.Sprintf("%d %ss", n, noun)
+}

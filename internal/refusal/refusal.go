@@ -1,0 +1,90 @@
+// Package refusal is the one error type that leaves the broker: a code for
+// programs, the cause in words, and the next step.
+package refusal
+
+import (
+	"errors"
+	"fmt"
+)
+
+// Code classifies a refusal. The values are part of the public interface.
+type Code string
+
+// The codes that a tool can answer with.
+const (
+	Session        Code = "session"
+	Sealed         Code = "sealed"
+	Locked         Code = "locked"
+	Denied         Code = "denied"
+	Consent        Code = "consent"
+	ChooseAccount  Code = "choose_account"
+	UnknownAccount Code = "unknown_account"
+	Reauth         Code = "reauth"
+	Invalid        Code = "invalid"
+	NotFound       Code = "not_found"
+	TooLarge       Code = "too_large"
+	RateLimited    Code = "rate_limited"
+	Upstream       Code = "upstream"
+)
+
+// Proof means that the person's proof is missing or wrong. Only the CLI and
+// the console meet it.
+const Proof Code = "proof"
+
+// Error says why something was not done and what to do about it.
+type Error struct {
+	Code    Code   `json:"code"`
+	Message string `json:"message"`
+	Next    string `json:"next"`
+
+	cause error
+}
+
+// New returns a refusal. As in [fmt.Errorf], %w keeps a cause.
+func New(code Code, format string, args ...any) *Error {
+	err := fmt.Errorf(format, args...)
+	return &Error{Code: code, Message: err.Error(), cause: errors.Unwrap(err)}
+}
+
+// Then returns a copy of e that names the next step.
+func (e *Error) Then(format string, args ...any) *Error {
+	c := *e
+	c.Next = fmt.Sprintf(format, args...)
+	return &c
+}
+
+// Because returns a copy of e that keeps cause for [errors.As] without showing it.
+func (e *Error) Because(cause error) *Error {
+	c := *e
+	c.cause = cause
+	return &c
+}
+
+func (e *Error) Error() string { return e.Message }
+func (e *Error) Unwrap() error { return e.cause }
+
+// From returns the refusal inside err, or nil for nil. Any other error becomes
+// an Upstream refusal. The result always names a next step.
+func From(err error) *Error {
+	if err == nil {
+		return nil
+	}
+	e, ok := errors.AsType[*Error](err)
+	if !ok {
+		e = New(Upstream, "%w", err)
+	}
+	switch {
+	case e.Next != "":
+		return e
+	case e.Code == Invalid || e.Code == NotFound:
+		return e.Then("Correct it and try again.")
+	default:
+		return e.Then("Try again. If it keeps failing, run `postern doctor`.")
+	}
+}
+
+// Is reports whether err is a refusal with the given code.
+func Is(err error, code Code) bool {
+	e, ok := errors.AsType[*Error](err)
+	return ok && e.Code == code
+}
