@@ -1,0 +1,58 @@
+package google
+
+import (
+	"slices"
+	"sync"
+
+	"postern/internal/access"
+	"postern/internal/refusal"
+)
+
+// Permit is what the gate allowed one call to do. Both transports, REST and
+// IMAP with SMTP, ask it before they touch a credential.
+type Permit struct {
+	// Allows reports whether the call declared op and may do it.
+	Allows func(op access.Op) bool
+	// Tally is set only while an approved write runs. Without it, nothing can be changed.
+	Tally *Tally
+}
+
+// Check refuses the action named what unless the permit covers its effect and one of ops.
+func (p Permit) Check(what string, effect Effect, ops ...access.Op) error {
+	if effect != Reads && p.Tally == nil {
+		return notAllowed("%s would change something, and this call is not an approved write", what)
+	}
+	if !slices.ContainsFunc(ops, p.Allows) {
+		return notAllowed("%s takes %s, which this call does not hold", what, access.Join(ops))
+	}
+	return nil
+}
+
+func notAllowed(format string, args ...any) error {
+	return refusal.New(refusal.Denied, format, args...).
+		Then("Nothing was sent to Google. Check the ids that you gave; if they are right, this is a fault in Postern.")
+}
+
+// Tally counts the requests of one write that may have taken effect. The
+// transports keep it, not the tools, so no tool can report that nothing
+// happened when something may have.
+type Tally struct {
+	mu      sync.Mutex
+	reached int
+}
+
+// Reached records a write that was handed to Google and not clearly refused.
+func (t *Tally) Reached() {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	t.reached++
+}
+
+// Take reports whether any write [Tally.Reached] Google since the last Take.
+func (t *Tally) Take() bool {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	reached := t.reached > 0
+	t.reached = 0
+	return reached
+}

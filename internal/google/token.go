@@ -1,0 +1,145 @@
+package google
+
+import (
+	"context"
+	"errors"
+	"net/http"
+	"net/url"
+	"strings"
+	"sync/atomic"
+	"time"
+
+	"golang.org/x/oauth2"
+	"golang.org/x/sync/singleflight"
+
+	"postern/internal/card"
+	"postern/internal/refusal"
+	"postern/internal/vault"
+)
+
+// testingLifetime is how long Google honours a sign-in to an app that is still in Testing.
+const testingLifetime = 7 * 24 * time.Hour
+
+// Credential is one person's sign-in, with the client that it belongs to.
+type Credential struct {
+	Client       OAuthClient  `json:"client"`
+	RefreshToken vault.Secret `json:"refresh_token"`
+	Issued       time.Time    `json:"issued"`
+}
+
+// tokens hands out access tokens. It never changes the stored credential, so
+// no failure here can lose one.
+type tokens struct {
+	network    *Network
+	alias      string
+	credential Credential
+
+	current atomic.Pointer[oauth2.Token]
+	dead    atomic.Pointer[refusal.Error]
+	flight  singleflight.Group
+}
+
+func (t *tokens) fresh() (vault.Secret, bool) {
+	token := t.current.Load()
+	// Round drops the monotonic reading, which stands still while a laptop sleeps.
+	if token == nil || time.Until(token.Expiry.Round(0)) < time.Minute {
+		return "", false
+	}
+	return vault.Secret(token.AccessToken), true
+}
+
+// get returns an access token, refreshing once for all who wait.
+func (t *tokens) get(ctx context.Context) (vault.Secret, error) {
+	if token, ok := t.fresh(); ok {
+		return token, nil
+	}
+	select {
+	case r := <-t.flight.DoChan("", func() (any, error) { return t.refresh() }):
+		return r.Val.(vault.Secret), r.Err
+	case <-ctx.Done():
+		return "", context.Cause(ctx)
+	}
+}
+
+func (t *tokens) refresh() (vault.Secret, error) {
+	if token, ok := t.fresh(); ok {
+		return token, nil
+	}
+	stored := &oauth2.Token{RefreshToken: t.credential.RefreshToken.Reveal()}
+	token, err := t.credential.Client.config().TokenSource(t.network.oauthContext(context.Background()), stored).Token()
+	if err != nil {
+		worded := wordTokenError(err, t.alias, time.Since(t.credential.Issued))
+		if !errors.Is(worded, errUnreachable) {
+			t.dead.Store(worded)
+		}
+		return "", worded
+	}
+	t.dead.Store(nil)
+	t.current.Store(token)
+	return vault.Secret(token.AccessToken), nil
+}
+
+// drop forgets a token that Google has turned down.
+func (t *tokens) drop(token vault.Secret) {
+	if current := t.current.Load(); current != nil && current.AccessToken == token.Reveal() {
+		t.current.CompareAndSwap(current, nil)
+	}
+}
+
+// plain is for Google's sign-in endpoints, which are outside the route table.
+func (n *Network) plain() *http.Client {
+	return &http.Client{
+		Transport:     n.reads,
+		Timeout:       patience,
+		CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse },
+	}
+}
+
+func (n *Network) oauthContext(ctx context.Context) context.Context {
+	return context.WithValue(ctx, oauth2.HTTPClient, n.plain())
+}
+
+// Revoke ends the person's whole grant to the client's Cloud project.
+func (n *Network) Revoke(ctx context.Context, c Credential) error {
+	form := strings.NewReader(url.Values{"token": {c.RefreshToken.Reveal()}}.Encode())
+	req, err := http.NewRequestWithContext(ctx, http.MethodPost, c.Client.url("oauth2.googleapis.com", "/revoke"), form)
+	if err != nil {
+		return err
+	}
+	req.Header.Set("Content-Type", "application/x-www-form-urlencoded")
+	resp, err := n.plain().Do(req)
+	if err != nil {
+		return unreachable(err)
+	}
+	defer resp.Body.Close()
+	if resp.StatusCode != http.StatusOK && resp.StatusCode != http.StatusBadRequest { // 400: it was dead already
+		return unreachable(errors.New(resp.Status))
+	}
+	return nil
+}
+
+// wordTokenError explains an answer of the token endpoint to a sign-in of the given age.
+func wordTokenError(err error, alias string, age time.Duration) *refusal.Error {
+	answer, ok := errors.AsType[*oauth2.RetrieveError](err)
+	if !ok {
+		return refusal.From(unreachable(err))
+	}
+	reconnect := "The person runs `postern reconnect " + alias + "`."
+	switch code := answer.ErrorCode; {
+	case code == "" || answer.Response.StatusCode >= 500 || answer.Response.StatusCode == http.StatusTooManyRequests:
+		return refusal.From(unreachable(errors.New(answer.Response.Status)))
+	case code == "admin_policy_enforced":
+		return adminBlock(alias)
+	case code == "invalid_grant" && strings.Contains(answer.ErrorDescription, "rapt"):
+		return refusal.New(refusal.Reauth, "the organisation of %s requires a fresh sign-in", alias).Then("%s", reconnect)
+	case code == "invalid_grant" && age > testingLifetime-12*time.Hour && age < 2*testingLifetime:
+		return refusal.New(refusal.Reauth, "the sign-in of %s ended after about seven days, most likely because the Google Cloud app is still in Testing", alias).
+			Then("Publish the app at https://console.cloud.google.com/auth/audience. %s", reconnect)
+	case code == "invalid_grant":
+		return refusal.New(refusal.Reauth, "the sign-in of %s has expired or was revoked; a password change does that, and so do seven days with the app in Testing", alias).
+			Then("%s", reconnect)
+	default:
+		return refusal.New(refusal.Reauth, "Google does not accept the OAuth client of %s (%s); it may have been deleted", alias, card.OneLine(code)).
+			Then("Import a working client with `postern client import FILE`. %s", reconnect)
+	}
+}

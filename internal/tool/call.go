@@ -1,0 +1,93 @@
+package tool
+
+import (
+	"sync"
+	"time"
+
+	"postern/internal/access"
+	"postern/internal/files"
+	"postern/internal/google"
+	"postern/internal/refusal"
+	"postern/internal/spool"
+)
+
+// Account is the account that a call is bound to.
+type Account struct {
+	Alias   string
+	Email   string
+	Granted access.Granted
+}
+
+// Call is everything that a tool may touch, bound by the gate to one account
+// and to the operations that the call has declared.
+type Call struct {
+	Authority
+	Account Account
+	// Google can change nothing, except in a write's Perform.
+	Google *google.Client
+	Files  files.Folder
+	// Now is when the call began.
+	Now time.Time
+	// Operation is the id of the write, from which its marks derive: 24 lower-case
+	// hex digits. It and Spool are empty in a read.
+	Operation string
+	Spool     spool.Spool
+	// Memory lasts as long as the account's sign-in and the open vault. See [Remember].
+	Memory *sync.Map
+}
+
+// Authority is a call's line back to the gate. It is safe for concurrent use.
+type Authority interface {
+	// Need declares a further operation, as a reply needs gmail.read. The gate
+	// checks every layer, and checks again before a write runs.
+	Need(op access.Op) error
+	// May reports whether Need would succeed, without logging a refusal.
+	May(op access.Op) bool
+	// Extent returns the zones, labels, calendars or folders that a declared
+	// op is confined to. It is empty when nothing confines it. A tool that calls
+	// neither Extent nor Within for a confined op is refused, so none can forget to.
+	Extent(op access.Op) access.Extent
+	// Within refuses unless a thing lies inside op's extent. ids are all the
+	// resources that it is in; what names it in the refusal, by what the caller gave.
+	Within(op access.Op, what string, ids ...string) error
+	// Everywhere returns a read-only call for each account, this one included, on
+	// which the session may do op.
+	Everywhere(op access.Op) []*Call
+	// Saw records that the assistant is shown a stranger's text, so that a later
+	// card can say where an address came from. source completes "first seen in …".
+	Saw(source, text string)
+	// Step records, in words, that one step of a write of several has happened.
+	Step(done string)
+	// Progress reports how far a long write has come, in bytes.
+	Progress(done, total int64)
+}
+
+// Remember returns the account's one value of type T, such as a cache. It
+// starts as the zero value and is shared by concurrent calls of all sessions.
+func Remember[T any](c *Call) *T {
+	value, ok := c.Memory.Load((*T)(nil))
+	if !ok {
+		value, _ = c.Memory.LoadOrStore((*T)(nil), new(T))
+	}
+	return value.(*T)
+}
+
+// Calls is the accounts that one read covers: one, or all that "*" stands for.
+type Calls struct {
+	Each []*Call
+	// All tells that the caller said "*". Items then name their account, and one
+	// account's failure does not fail the call.
+	All bool
+	// Skipped are the accounts that "*" left out.
+	Skipped []Failure
+}
+
+// Failure is one account or item that a result leaves out, and why.
+type Failure struct {
+	Account string `json:"account,omitempty"`
+	ID      string `json:"id,omitempty"`
+	*refusal.Error
+}
+
+// Fail words err for a result. account or id may be empty.
+func Fail(account, id string, err error) Failure { return Failure{account, id, refusal.From(err)} }

@@ -1,0 +1,190 @@
+package tool
+
+import (
+	"bytes"
+	"encoding/json"
+	"fmt"
+	"maps"
+	"math"
+	"reflect"
+	"slices"
+	"strconv"
+	"strings"
+
+	"postern/internal/access"
+	"postern/internal/refusal"
+)
+
+// MaxArguments bounds the JSON of one call.
+const MaxArguments = 8 << 20
+
+// Input is one call's arguments, decoded.
+type Input struct {
+	Envelope
+	// Args is a value of the tool's own struct.
+	Args any
+	// Resource is what the log says that the call was about.
+	Resource string
+}
+
+// Decode reads arguments as models really send them: numbers, booleans and
+// lists as strings, one item for a list, and null for absent. It refuses an
+// argument that it does not know. The envelope is filled in as far as possible
+// even on an error, so that the refusal can be logged against its session.
+func (t Tool) Decode(raw json.RawMessage) (Input, error) {
+	var in Input
+	if len(raw) > MaxArguments {
+		return in, refusal.New(refusal.TooLarge, "the arguments are larger than %d MiB", MaxArguments>>20).Then("Send large content as a file.")
+	}
+	var fields map[string]json.RawMessage
+	if len(bytes.TrimSpace(raw)) > 0 {
+		if err := json.Unmarshal(raw, &fields); err != nil {
+			return in, refusal.New(refusal.Invalid, "the arguments are not a JSON object").Then(`Write them like {"name": "value"}.`)
+		}
+	}
+	own, args := paramsOf(t.args), reflect.New(t.args).Elem()
+	err := fill(reflect.ValueOf(&in.Envelope).Elem(), t.envelope(), fields, "")
+	if err == nil {
+		err = unknown(fields, t.Params(), "")
+	}
+	if err == nil {
+		err = fill(args, own, fields, "")
+	}
+	if err != nil {
+		return in, err
+	}
+	in.Args = args.Interface()
+	var resources []string
+	for _, p := range own {
+		if v := args.FieldByIndex(p.index); p.resource && !v.IsZero() {
+			resources = append(resources, strings.Trim(fmt.Sprint(reflect.Indirect(v)), "[]"))
+		}
+	}
+	in.Resource = strings.Join(resources, " ")
+	return in, nil
+}
+
+func unknown(fields map[string]json.RawMessage, params []Param, prefix string) error {
+	names := make([]string, len(params))
+	for i, p := range params {
+		names[i] = p.Name
+	}
+	for _, name := range slices.Sorted(maps.Keys(fields)) {
+		if !slices.Contains(names, name) {
+			return refusal.New(refusal.Invalid, "unknown argument %.80q", prefix+name).Then("Nothing was done. The arguments are: %s.", access.Join(names))
+		}
+	}
+	return nil
+}
+
+func fill(into reflect.Value, params []Param, fields map[string]json.RawMessage, prefix string) error {
+	for _, p := range params {
+		v := into.FieldByIndex(p.index)
+		if raw, ok := fields[p.Name]; ok {
+			if err := coerce(v, raw, prefix+p.Name, p.Enum); err != nil {
+				return err
+			}
+		}
+		if p.Required && (v.IsZero() || v.Kind() == reflect.Slice && v.Len() == 0) {
+			return refusal.New(refusal.Invalid, "the argument %q is missing", prefix+p.Name)
+		}
+	}
+	return nil
+}
+
+// coerce sets v from one JSON value.
+func coerce(v reflect.Value, raw json.RawMessage, name string, enum []string) error {
+	wrong := func(want string) error {
+		return refusal.New(refusal.Invalid, "%q must be %s, not %.60s", name, want, raw)
+	}
+	if decodesItself(v.Type()) {
+		if err := json.Unmarshal(raw, v.Addr().Interface()); err != nil {
+			return refusal.New(refusal.Invalid, "%q: %w", name, err)
+		}
+		return nil
+	}
+	if string(raw) == "null" {
+		return nil
+	}
+	// text is the value with one layer of quotes taken off.
+	text := string(raw)
+	quoted := json.Unmarshal(raw, &text) == nil
+	trimmed := strings.TrimSpace(text)
+	base := v.Type()
+	if base.Kind() == reflect.Pointer {
+		base = base.Elem()
+	}
+	if trimmed == "" && base.Kind() != reflect.String {
+		return nil
+	}
+
+	switch v.Kind() {
+	case reflect.Pointer:
+		v.Set(reflect.New(base))
+		return coerce(v.Elem(), raw, name, enum)
+	case reflect.String:
+		if !quoted && (raw[0] == '{' || raw[0] == '[') {
+			return wrong("a string")
+		}
+		if len(enum) > 0 {
+			i := slices.IndexFunc(enum, func(choice string) bool { return strings.EqualFold(choice, trimmed) })
+			if text = ""; i >= 0 {
+				text = enum[i]
+			} else if trimmed != "" {
+				return wrong("one of " + access.Join(enum))
+			}
+		}
+		v.SetString(text)
+	case reflect.Bool:
+		b, err := strconv.ParseBool(trimmed)
+		if err != nil {
+			return wrong("true or false")
+		}
+		v.SetBool(b)
+	case reflect.Int, reflect.Int64, reflect.Float64:
+		f, err := strconv.ParseFloat(trimmed, 64)
+		switch {
+		case err != nil || math.IsNaN(f) || math.Abs(f) > 1e15:
+			return wrong("a number")
+		case v.CanFloat():
+			v.SetFloat(f)
+		case f != math.Trunc(f):
+			return wrong("a whole number")
+		default:
+			v.SetInt(int64(f))
+		}
+	case reflect.Slice:
+		var items []json.RawMessage
+		if !strings.HasPrefix(trimmed, "[") || json.Unmarshal([]byte(trimmed), &items) != nil {
+			items = []json.RawMessage{raw}
+		}
+		v.Set(reflect.MakeSlice(v.Type(), len(items), len(items)))
+		for i, item := range items {
+			if err := coerce(v.Index(i), item, name+"["+strconv.Itoa(i)+"]", enum); err != nil {
+				return err
+			}
+		}
+	case reflect.Struct:
+		var fields map[string]json.RawMessage
+		if json.Unmarshal([]byte(trimmed), &fields) != nil {
+			return wrong("an object")
+		}
+		params := paramsOf(v.Type())
+		if err := unknown(fields, params, name+"."); err != nil {
+			return err
+		}
+		return fill(v, params, fields, name+".")
+	default:
+		return wrong("left out")
+	}
+	return nil
+}
+
+// Marshal is compact JSON that leaves <, > and & as they are, which saves a model tokens.
+func Marshal(v any) (json.RawMessage, error) {
+	var b bytes.Buffer
+	enc := json.NewEncoder(&b)
+	enc.SetEscapeHTML(false)
+	err := enc.Encode(v)
+	return bytes.TrimSpace(b.Bytes()), err
+}
