@@ -18,12 +18,16 @@ type Account struct {
 	id      string
 	blocked AdminBlock
 	usage   usage
+	mail    mailbox
 
 	// Each product's state follows.
 }
 
 func newAccount(s *Server, n int, email string) *Account {
-	return &Account{Email: email, Name: ownerName, server: s, id: fmt.Sprintf("1084%017d", n+1)}
+	return &Account{
+		Email: email, Name: ownerName, server: s, id: fmt.Sprintf("1084%017d", n+1),
+		mail: newMailbox(SendAs{Email: email, Name: ownerName}),
+	}
 }
 
 // Accounts returns the accounts in the order of Options.Accounts.

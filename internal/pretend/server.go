@@ -44,6 +44,20 @@ type Settings struct {
 	Latency time.Duration
 	// SearchLag is how long new things stay out of searches. See also Server.HoldSearch.
 	SearchLag time.Duration
+	// LagEverywhere extends the lag to Gmail's history, threads and list of drafts.
+	LagEverywhere bool
+	// KeepMessageID stops Gmail's REST API from replacing the Message-ID.
+	KeepMessageID bool
+	// StripDraftHeaders makes drafts.send drop X- headers.
+	StripDraftHeaders bool
+	// RefuseUnknownFrom refuses a mail from a foreign address instead of replacing its From.
+	RefuseUnknownFrom bool
+	// ForbidSendAs makes the list of send-as addresses answer 403.
+	ForbidSendAs bool
+	// DecodeHeaders makes Gmail's REST API decode the encoded words in header values.
+	DecodeHeaders bool
+	// MaxMailPage, if set, cuts the pages of Gmail's lists short.
+	MaxMailPage int
 	// MaxConcurrent, if set, answers 429 to a user's calls beyond that many at
 	// once. Each part of a batch counts.
 	MaxConcurrent int
@@ -61,6 +75,7 @@ type Settings struct {
 func products() []product {
 	return []product{
 		{routes: oauthRoutes},
+		{routes: gmailRoutes},
 	}
 }
 
