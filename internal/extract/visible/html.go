@@ -1,0 +1,123 @@
+package visible
+
+import (
+	"fmt"
+	"strings"
+
+	"golang.org/x/net/html"
+	"golang.org/x/net/html/atom"
+)
+
+// maxNodes bounds the tree that one HTML document may grow into.
+const maxNodes = 1_000_000
+
+// HTML returns what a browser would show of src as compact, Markdown-like
+// text. Hidden text and invisible characters are removed and noted. Nothing is
+// fetched, and no image address is kept. Where many long links go to one host,
+// as a newsletter's tracking links do, they are cut down to that host.
+//
+// HTML that is too complex to read gives no text, and a note that says so.
+func HTML(src string) Text { return convert(src, true) }
+
+// WholeHTML is [HTML] with every link left whole.
+func WholeHTML(src string) Text { return convert(src, false) }
+
+func convert(src string, shorten bool) Text {
+	if tooManyNodes(src) {
+		return Text{Notes: []string{fmt.Sprintf("The HTML was not read: it has over %d elements.", maxNodes)}}
+	}
+	doc, err := html.ParseWithOptions(strings.NewReader(strings.TrimPrefix(src, "\ufeff")), html.ParseOptionEnableScripting(false))
+	if err != nil {
+		return Text{Notes: []string{"The HTML was not read: it is nested too deeply."}}
+	}
+	hidden := removeHidden(doc)
+	var r renderer
+	if shorten {
+		r.trackers = trackers(doc)
+	}
+	r.children(doc)
+
+	text := Plain(r.out.String())
+	if hidden > 0 {
+		text.Notes = append(text.Notes, fmt.Sprintf("Removed hidden text (%s) that a person would not see.", count(hidden, "character")))
+	}
+	if r.shortened > 0 {
+		text.Notes = append(text.Notes, fmt.Sprintf("Shortened %s to the host name.", count(r.shortened, "long link")))
+	}
+	return text
+}
+
+// tooManyNodes estimates the size of the tree before it is built. Counting
+// tags is not enough: the parser copies each formatting element that was left
+// open, up to three of a kind, into every later block.
+func tooManyNodes(src string) bool {
+	type element struct {
+		name atom.Atom
+		tag  string // as written; empty unless it is a formatting element
+	}
+	const copiesOfAKind = 3
+	var (
+		stack         []element
+		open          = map[string]int{}
+		copies, nodes int
+	)
+	z := html.NewTokenizer(strings.NewReader(src))
+	for nodes <= maxNodes {
+		kind := z.Next()
+		nodes++
+		if kind == html.ErrorToken {
+			return false
+		}
+		if kind != html.StartTagToken && kind != html.SelfClosingTagToken && kind != html.EndTagToken {
+			continue
+		}
+		tag := string(z.Raw())
+		name, _ := z.TagName()
+		e := element{name: atom.Lookup(name)}
+		switch top := len(stack) - 1; {
+		case e.name == atom.Br, e.name == atom.Img, e.name == atom.Wbr:
+		case kind != html.EndTagToken && formatting(e.name):
+			if open[tag]++; open[tag] <= copiesOfAKind {
+				copies++
+			}
+			stack = append(stack, element{e.name, tag})
+		case kind != html.EndTagToken:
+			nodes += copies
+			stack = append(stack, e)
+		case top >= 0 && stack[top].name == e.name:
+			if tag := stack[top].tag; tag != "" {
+				if open[tag]--; open[tag] < copiesOfAKind {
+					copies--
+				}
+			}
+			stack = stack[:top]
+		default:
+			nodes += copies
+		}
+	}
+	return true
+}
+
+// formatting lists the elements that the HTML standard reopens, less the link,
+// of which only one is ever open.
+func formatting(a atom.Atom) bool {
+	switch a {
+	case atom.B, atom.Big, atom.Code, atom.Em, atom.Font, atom.I, atom.Nobr, atom.S, atom.Small, atom.Strike, atom.Strong, atom.Tt, atom.U:
+		return true
+	}
+	return false
+}
+
+func attr(n *html.Node, name string) string {
+	value, _ := lookup(n, name)
+	return value
+}
+
+func lookup(n *html.Node, name string) (string, bool) {
+	for _, a := range n.Attr {
+		if a.Key == name {
+			return strings.TrimSpace(a.Val), true
+		}
+	}
+	return "", false
+}

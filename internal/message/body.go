@@ -1,0 +1,215 @@
+package message
+
+import (
+	"bytes"
+	"cmp"
+	"fmt"
+	"html"
+	"slices"
+	"strings"
+	"unicode"
+
+	"postern/internal/extract/visible"
+)
+
+// A body is the readable content of one entity, in each of its forms.
+type body struct {
+	text        string
+	plain, html string
+	hasHTML     bool
+	mediaType   string // of the part that text came from
+	part        string
+	notes       []string
+}
+
+// read returns the body under e, and files the other parts as attachments.
+func (m *Message) read(e *entity) body {
+	if e.children == nil {
+		m.leaves = append(m.leaves, e)
+		disposition, filename := e.disposition()
+		if e.mediaType != "text/plain" && e.mediaType != "text/html" || disposition == "attachment" || filename != "" {
+			m.attach(e)
+			return body{}
+		}
+		return readText(e)
+	}
+	var bodies []body
+	for _, child := range e.children {
+		if b := m.read(child); b.mediaType != "" {
+			bodies = append(bodies, b)
+		}
+	}
+	switch {
+	case len(bodies) == 0:
+		return body{}
+	case e.mediaType == "multipart/alternative":
+		return choose(bodies)
+	}
+	return concatenate(bodies)
+}
+
+func readText(e *entity) body {
+	var data bytes.Buffer
+	_, whole := e.decodeTo(&data)
+	source := visible.Decode(data.Bytes(), e.params["charset"])
+	b := body{mediaType: e.mediaType, part: e.id, notes: source.Notes}
+	if !whole {
+		b.notes = append(b.notes, fmt.Sprintf("Part %s is damaged, so its text may be incomplete.", e.id))
+	}
+	var text visible.Text
+	if e.mediaType == "text/html" {
+		text = visible.HTML(source.Text)
+		b.plain, b.html, b.hasHTML = text.Text, source.Text, true
+		if len(text.Notes) > 0 {
+			text.Notes = append(text.Notes, fmt.Sprintf("The HTML is part %s; fetched as an attachment, it has its links whole.", e.id))
+		}
+	} else {
+		b.plain = strings.ReplaceAll(source.Text, "\r\n", "\n")
+		text = visible.Plain(b.plain)
+	}
+	b.text, b.notes = strings.TrimRightFunc(strings.TrimLeft(text.Text, "\n"), unicode.IsSpace), append(b.notes, text.Notes...)
+	return b
+}
+
+// choose picks among alternatives the one that a person's mail program shows:
+// the HTML. The plain one is often a stub, and may say what the person never
+// sees. It is used when it has the same words, or the HTML has none.
+func choose(alternatives []body) body {
+	var plain, rich body
+	for _, b := range alternatives {
+		if b.hasHTML && (b.text != "" || rich.text == "") {
+			rich = b
+		} else if !b.hasHTML && (b.text != "" || plain.text == "") {
+			plain = b
+		}
+	}
+	if plain.mediaType == "" {
+		return rich
+	}
+	if !rich.hasHTML {
+		return plain
+	}
+	chosen := rich
+	switch {
+	case rich.text == "" && plain.text != "":
+		chosen = plain
+		chosen.notes = slices.Concat(plain.notes, rich.notes, []string{"The HTML shows no text, so this is the plain version, which the person may not see."})
+	case letters(plain.text) == letters(rich.text) && digits(plain.text) == digits(rich.text):
+		chosen = plain
+		chosen.notes = slices.Concat(plain.notes, rich.notes)
+	case len(plain.text) > 4*len(rich.text):
+		chosen.notes = append(chosen.notes, fmt.Sprintf("A much longer plain version, which mail programs do not show, is part %s.", plain.part))
+	}
+	chosen.plain, chosen.html, chosen.hasHTML = plain.plain, rich.html, true
+	return chosen
+}
+
+func letters(s string) string { return only(s, unicode.IsLetter) }
+
+// digits keeps the numbers of s with the marks that give them their meaning.
+func digits(s string) string {
+	return only(s, func(r rune) bool { return unicode.In(r, unicode.N, unicode.Sc) || r == '.' || r == ',' })
+}
+
+func only(s string, keep func(rune) bool) string {
+	return strings.Map(func(r rune) rune {
+		if keep(r) {
+			return r
+		}
+		return -1
+	}, s)
+}
+
+func concatenate(bodies []body) body {
+	if len(bodies) == 1 {
+		return bodies[0]
+	}
+	all := body{mediaType: bodies[0].mediaType, part: bodies[0].part}
+	var texts, plains, htmls []string
+	for _, b := range bodies {
+		if b.text != "" {
+			texts = append(texts, b.text)
+		}
+		plains = append(plains, b.plain)
+		if b.hasHTML {
+			htmls, all.hasHTML = append(htmls, b.html), true
+		} else {
+			htmls = append(htmls, textToHTML(b.plain))
+		}
+		all.notes = append(all.notes, b.notes...)
+	}
+	all.text, all.plain, all.html = strings.Join(texts, "\n\n"), strings.Join(plains, "\n\n"), strings.Join(htmls, "\n")
+	return all
+}
+
+func textToHTML(text string) string {
+	return `<div style="white-space:pre-wrap">` + strings.ReplaceAll(html.EscapeString(text), "\n", "<br>") + "</div>"
+}
+
+// wholeText is Body with no link shortened.
+func (m *Message) wholeText() string {
+	if m.BodyType != "text/html" {
+		return m.Body
+	}
+	return cmp.Or(visible.WholeHTML(m.HTML).Text, m.Body)
+}
+
+// Review returns the body for the card of a mail about to be sent: the plain
+// body with nothing removed, and after it the text of the HTML body if that
+// has any word or link that the plain one lacks, as a draft made elsewhere may.
+// The notes say whether the HTML holds hidden text.
+func (m *Message) Review() (text string, notes []string) {
+	text = strings.TrimSpace(m.Plain)
+	if m.HTML == "" {
+		return text, nil
+	}
+	rich := visible.WholeHTML(m.HTML)
+	for _, note := range rich.Notes {
+		notes = append(notes, "The HTML version is sent unchanged. In showing it here: "+note)
+	}
+	notLetter := func(r rune) bool { return !unicode.IsLetter(r) && !unicode.IsNumber(r) }
+	known := map[string]bool{}
+	for word := range strings.FieldsFuncSeq(text, notLetter) {
+		known[word] = true
+	}
+	for line := range strings.Lines(rich.Text) {
+		for word := range strings.FieldsFuncSeq(withoutListNumber(line), notLetter) {
+			if !known[word] {
+				return text + "\n\n--- The HTML version, which most people will see, differs: ---\n" + rich.Text, notes
+			}
+		}
+	}
+	return text, notes
+}
+
+// withoutListNumber drops a number that the list, not the writer, supplied.
+func withoutListNumber(line string) string {
+	if number, rest, ok := strings.Cut(strings.TrimLeft(line, "> "), ". "); ok && len(number) <= 2 && strings.Trim(number, "0123456789") == "" {
+		return rest
+	}
+	return line
+}
+
+const snippetLength = 200 // characters
+
+// Snippet returns the start of a body on one line, without what it quotes.
+func Snippet(body string) string {
+	var snippet []rune
+	for line := range strings.Lines(body) {
+		if isQuote(line) {
+			continue
+		}
+		for word := range strings.FieldsSeq(line) {
+			if len(snippet) > 0 {
+				snippet = append(snippet, ' ')
+			}
+			for _, r := range word {
+				if len(snippet) >= snippetLength {
+					return strings.TrimSpace(string(snippet)) + "…"
+				}
+				snippet = append(snippet, r)
+			}
+		}
+	}
+	return string(snippet)
+}
