@@ -1,11 +1,46 @@
 package google
 
-import "postern/internal/access"
+import (
+	"encoding/json"
+	"net/url"
+	"slices"
+
+	"postern/internal/access"
+)
 
 // editorRoutes are Docs and Sheets, which Drive's operations govern.
 func editorRoutes() []Route {
+	const doc, sheet = "/v1/documents/*", "/v4/spreadsheets/*"
+	read, update := access.DriveRead, access.DriveUpdate
 	return []Route{
-		{Method: "GET", Host: hostDocs, Path: "/v1/documents/*", Cost: 1, Ops: anyOf(access.DriveRead, access.DriveUpdate)},
-		{Method: "GET", Host: hostSheets, Path: "/v4/spreadsheets/*", Cost: 1, Ops: anyOf(access.DriveRead, access.DriveUpdate)},
+		{Method: "GET", Host: hostDocs, Path: doc, Cost: 1, Ops: anyOf(read, update)},
+		{Method: "GET", Host: hostSheets, Path: sheet, Cost: 1, Ops: anyOf(read, update)},
+		{Method: "GET", Host: hostSheets, Path: sheet + "/values/*", Cost: 1, Ops: anyOf(read, update)},
+
+		{Method: "POST", Host: hostDocs, Path: doc + ":batchUpdate", Effect: Writes, Cost: 1, Ops: anyOf(update),
+			Inspect: onlyRequests("insertText", "deleteContentRange")},
+		{Method: "POST", Host: hostSheets, Path: sheet + ":batchUpdate", Effect: Writes, Cost: 1, Ops: anyOf(update),
+			Inspect: onlyRequests("updateCells", "appendCells", "appendDimension", "createDeveloperMetadata")},
 	}
+}
+
+// onlyRequests admits a batchUpdate that holds no other kinds of request. Others
+// would have Google fetch an image from any URL, or delete a whole tab.
+func onlyRequests(kinds ...string) func(url.Values, []byte) ([]access.Op, bool) {
+	return func(_ url.Values, body []byte) ([]access.Op, bool) {
+		var batch struct{ Requests []map[string]json.RawMessage }
+		if json.Unmarshal(body, &batch) != nil {
+			return nil, false
+		}
+		return nil, !slices.ContainsFunc(batch.Requests, func(r map[string]json.RawMessage) bool { return !onlyKeys(r, kinds...) })
+	}
+}
+
+func onlyKeys(object map[string]json.RawMessage, allowed ...string) bool {
+	for key := range object {
+		if !slices.Contains(allowed, key) {
+			return false
+		}
+	}
+	return true
 }
