@@ -18,6 +18,7 @@ type Account struct {
 	id      string
 	blocked AdminBlock
 	usage   usage
+	access  mailAccess
 	mail    mailbox
 
 	// Each product's state follows.
@@ -26,7 +27,8 @@ type Account struct {
 func newAccount(s *Server, n int, email string) *Account {
 	return &Account{
 		Email: email, Name: ownerName, server: s, id: fmt.Sprintf("1084%017d", n+1),
-		mail: newMailbox(SendAs{Email: email, Name: ownerName}),
+		access: mailAccess{password: newAppPassword()},
+		mail:   newMailbox(SendAs{Email: email, Name: ownerName}),
 	}
 }
 

@@ -100,33 +100,19 @@ func describe(r *http.Request, name string, body []byte) Request {
 	return Request{Name: name, Method: r.Method, Path: r.URL.Path, Query: r.URL.Query(), Header: r.Header.Clone(), Body: body}
 }
 
-// withFaults records a request and carries it out, as far as the faults let it.
-// It takes the lock, and returns nil to drop the connection.
+// withFaults answers a request as far as the faults let it. It takes the lock,
+// and returns nil to drop the connection.
 func (s *Server) withFaults(seen Request, run func() *response) *response {
-	entry := s.note(seen)
-	fault := s.faultFor(seen)
-	if !fault.After {
-		if !s.wait(fault.Hold) {
-			return nil
+	var resp *response
+	entry, fault := s.attempt(seen, func() bool {
+		resp = run()
+		return resp != nil && resp.status < http.StatusBadRequest
+	})
+	if fault.fails() {
+		if resp != nil {
+			resp.writeBody(io.Discard)
 		}
-		if fault.fails() {
-			return s.answer(entry, fault.response(seen))
-		}
-	}
-	resp := run()
-	if resp != nil && resp.status < http.StatusBadRequest {
-		s.markApplied(entry)
-	}
-	if fault.After {
-		if !s.wait(fault.Hold) {
-			return nil
-		}
-		if fault.fails() {
-			if resp != nil {
-				resp.writeBody(io.Discard)
-			}
-			resp = fault.response(seen)
-		}
+		resp = fault.response(seen)
 	}
 	return s.answer(entry, resp)
 }

@@ -17,7 +17,7 @@ type Fault struct {
 	Hold *Hold
 	// Drop cuts the connection. On a part of a batch it cuts the whole batch.
 	Drop bool
-	// Garble answers 200 with JSON that breaks off.
+	// Garble answers 200 with JSON that breaks off. IMAP and SMTP treat it as Drop.
 	Garble bool
 	// Status answers with that HTTP or SMTP error code. Over IMAP, any code means NO.
 	Status int
@@ -131,4 +131,26 @@ func (s *Server) faultFor(r Request) Fault {
 		}
 	}
 	return Fault{}
+}
+
+// attempt records a request and runs it, unless a fault comes first. If the
+// fault returned fails, it replaces the answer. The lock must not be held.
+func (s *Server) attempt(seen Request, run func() (applied bool)) (*Request, Fault) {
+	entry := s.note(seen)
+	fault := s.faultFor(seen)
+	apply := func() {
+		if run() {
+			s.markApplied(entry)
+		}
+	}
+	if fault.After {
+		apply()
+	}
+	if !s.wait(fault.Hold) {
+		return entry, DropBefore()
+	}
+	if !fault.After && !fault.fails() {
+		apply()
+	}
+	return entry, fault
 }

@@ -16,12 +16,16 @@ const (
 type Request struct {
 	// Name is the method's id in Google's discovery document, such as
 	// "gmail.users.messages.send", or else "batch", "unknown", "oauth.consent",
-	// "oauth.token" or "oauth.revoke".
+	// "oauth.token" or "oauth.revoke". IMAP commands are "imap.fetch", "imap.login"
+	// and so on, with or without UID, after "imap.greeting". For SMTP see SMTPStages.
 	Name string
 	// User is the account's address, if the request shows one.
 	User   string
 	Method string
-	Path   string
+	// Path is the URL's path, or the label id of the selected IMAP folder ("*" for All Mail).
+	Path string
+	// Args are the arguments of an IMAP or SMTP command, with lists flattened and no password.
+	Args   []string
 	Query  url.Values
 	Header http.Header
 	// Body is nil for file uploads, which are streamed.
@@ -31,7 +35,7 @@ type Request struct {
 	Write bool
 	// Applied says that the request was carried out, whatever became of the answer.
 	Applied bool
-	// Status is the code answered, or zero if none was.
+	// Status is the HTTP code answered, or zero if none was.
 	Status int
 }
 

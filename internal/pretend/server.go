@@ -58,6 +58,14 @@ type Settings struct {
 	DecodeHeaders bool
 	// MaxMailPage, if set, cuts the pages of Gmail's lists short.
 	MaxMailPage int
+	// RewriteSMTPMessageID makes SMTP replace the Message-ID too.
+	RewriteSMTPMessageID bool
+	// StripSMTPHeaders makes SMTP drop X- headers.
+	StripSMTPHeaders bool
+	// TranslateFolders gives IMAP's special folders German names.
+	TranslateFolders bool
+	// HiddenFolders lists the attributes, such as `\All`, of folders hidden from IMAP.
+	HiddenFolders []string
 	// MaxConcurrent, if set, answers 429 to a user's calls beyond that many at
 	// once. Each part of a batch counts.
 	MaxConcurrent int
@@ -90,6 +98,10 @@ type product struct {
 type Server struct {
 	// URL is the origin, such as http://127.0.0.1:49152.
 	URL string
+	// IMAPAddr and SMTPAddr are the host:port of the mail servers, which speak TLS from the start.
+	IMAPAddr, SMTPAddr string
+	// CertPEM is their certificate, for 127.0.0.1, localhost and Gmail's own host names.
+	CertPEM []byte
 
 	now      func() time.Time
 	accounts []*Account
@@ -97,6 +109,8 @@ type Server struct {
 	closed   chan struct{}
 	closers  []io.Closer
 	close    sync.Once
+
+	mailConns sync.Map // the open *mailConn
 
 	mu       sync.Mutex
 	settings Settings
@@ -138,6 +152,10 @@ func Start(o Options) (*Server, error) {
 	web := &http.Server{Handler: http.HandlerFunc(s.serveHTTP), ReadHeaderTimeout: time.Minute, ErrorLog: quietLog()}
 	s.closers = append(s.closers, listener, web)
 	go web.Serve(listener) //nolint:errcheck // It ends only through Close.
+	if err := s.startMailServers(); err != nil {
+		s.Close()
+		return nil, fmt.Errorf("starting the pretend mail servers: %w", err)
+	}
 	return s, nil
 }
 
@@ -148,6 +166,7 @@ func (s *Server) Close() {
 		for _, c := range s.closers {
 			c.Close()
 		}
+		s.DropMailConnections()
 	})
 }
 
