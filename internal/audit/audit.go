@@ -1,0 +1,69 @@
+// Package audit says what an entry of the log is. The store keeps the entries
+// in a keyed hash chain. No entry holds a secret or the text of a message.
+package audit
+
+import "time"
+
+// Decision is what became of a call, a request or a change.
+type Decision string
+
+// The decisions. A write's later entries carry its status: approved, sending,
+// done, denied, expired, stopped, not_executed, partial or unknown.
+const (
+	Allowed Decision = "allowed"
+	Refused Decision = "refused"
+	// Failed follows Allowed when Google or the arguments let the call down.
+	Failed Decision = "failed"
+	// Changed records a change of access, wider or narrower.
+	Changed Decision = "changed"
+)
+
+// Entry is one line of the log.
+type Entry struct {
+	Seq  int64     `json:"seq"`
+	Time time.Time `json:"time"`
+	// Session is an id, never a token.
+	Session string `json:"session,omitempty"`
+	// Client is the calling program, by its own account.
+	Client string `json:"client,omitempty"`
+	// Account is the alias at the time; AccountID outlasts it.
+	Account   string `json:"account,omitempty"`
+	AccountID string `json:"account_id,omitempty"`
+	Tool      string `json:"tool,omitempty"`
+	// Operation is like "gmail.read", or the kind of a change, like "lock".
+	Operation string `json:"operation,omitempty"`
+	Resource  string `json:"resource,omitempty"`
+	// Request is the id of the request or write that the entry belongs to.
+	Request  string   `json:"request,omitempty"`
+	Decision Decision `json:"decision"`
+	Reason   string   `json:"reason,omitempty"`
+}
+
+// MaxPage is the most entries that one query returns.
+const MaxPage = 1000
+
+// Filter picks entries. Zero fields match everything.
+type Filter struct {
+	// Account is an id. The broker also takes an alias or an address.
+	Account  string    `json:"account,omitempty"`
+	Session  string    `json:"session,omitempty"`
+	Decision Decision  `json:"decision,omitempty"`
+	Since    time.Time `json:"since,omitzero"`
+	// Before takes the Seq of the last entry of the previous page.
+	Before int64 `json:"before,omitempty"`
+	Limit  int   `json:"limit,omitempty"`
+}
+
+// Hour counts the calls of one hour.
+type Hour struct {
+	Start   time.Time `json:"start"`
+	Allowed int       `json:"allowed"`
+	Refused int       `json:"refused"`
+}
+
+// Verified is the result of a walk along an unbroken chain.
+type Verified struct {
+	Entries int64 `json:"entries"`
+	// Trimmed is how many older entries were dropped by retention.
+	Trimmed int64 `json:"trimmed,omitempty"`
+}
