@@ -22,6 +22,8 @@ type Account struct {
 	mail    mailbox
 
 	// Each product's state follows.
+	tasks    taskBook
+	contacts []Contact
 }
 
 func newAccount(s *Server, n int, email string) *Account {

@@ -84,6 +84,8 @@ func products() []product {
 	return []product{
 		{routes: oauthRoutes},
 		{routes: gmailRoutes},
+		{routes: tasksRoutes},
+		{routes: peopleRoutes},
 	}
 }
 
