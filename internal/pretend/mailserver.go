@@ -134,7 +134,7 @@ func (l *mailListener) accept() (*mailConn, error) {
 // What the client sends before it can have seen a new answer is one round
 // trip, so pipelined commands share one.
 type mailConn struct {
-	net.Conn
+	*tls.Conn
 	socket   net.Conn
 	server   *Server
 	answers  atomic.Int64
@@ -211,7 +211,8 @@ func (c *mailConn) isClosed() bool {
 // the faults let it. It returns the fault that replaces the step's answer, if
 // any, and has then cut the connection if the fault asks for that.
 func (c *mailConn) step(seen Request, run func() (applied bool)) Fault {
-	if c.isClosed() {
+	if c.isClosed() || c.Handshake() != nil {
+		c.Close()
 		return DropBefore()
 	}
 	_, fault := c.server.attempt(seen, func() bool {

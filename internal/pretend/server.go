@@ -83,7 +83,7 @@ type Settings struct {
 func products() []product {
 	return []product{
 		{routes: oauthRoutes},
-		{routes: gmailRoutes},
+		{routes: gmailRoutes, sample: gmailSample},
 		{routes: tasksRoutes},
 		{routes: peopleRoutes},
 	}
