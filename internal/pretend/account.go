@@ -22,8 +22,9 @@ type Account struct {
 	mail    mailbox
 
 	// Each product's state follows.
-	tasks    taskBook
-	contacts []Contact
+	driveState driveState
+	tasks      taskBook
+	contacts   []Contact
 }
 
 func newAccount(s *Server, n int, email string) *Account {

@@ -66,6 +66,8 @@ type Settings struct {
 	TranslateFolders bool
 	// HiddenFolders lists the attributes, such as `\All`, of folders hidden from IMAP.
 	HiddenFolders []string
+	// IncompleteDriveSearch makes Drive's lists say that they did not search everywhere.
+	IncompleteDriveSearch bool
 	// MaxConcurrent, if set, answers 429 to a user's calls beyond that many at
 	// once. Each part of a batch counts.
 	MaxConcurrent int
@@ -84,6 +86,7 @@ func products() []product {
 	return []product{
 		{routes: oauthRoutes},
 		{routes: gmailRoutes, sample: gmailSample},
+		{routes: driveRoutes},
 		{routes: tasksRoutes},
 		{routes: peopleRoutes},
 	}

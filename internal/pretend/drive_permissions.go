@@ -1,0 +1,104 @@
+package pretend
+
+import (
+	"net/http"
+	"slices"
+	"strings"
+)
+
+// fileGrant is a permission as it applies to one file.
+type fileGrant struct {
+	Share
+	inherited bool
+}
+
+// grants lists who has the file: its owner, then each person by the nearest permission.
+func (f *driveFile) grants() []fileGrant {
+	var all []fileGrant
+	if f.driveID() == "" {
+		all = append(all, fileGrant{Share: Share{Type: "user", Who: f.owner, Role: "owner"}})
+	}
+	for _, holder := range f.lineage() {
+		for _, s := range holder.shares {
+			if !slices.ContainsFunc(all, func(g fileGrant) bool { return g.ID() == s.ID() }) {
+				all = append(all, fileGrant{s, holder != f})
+			}
+		}
+	}
+	return all
+}
+
+func (g fileGrant) json() object {
+	out := object{
+		"kind": "drive#permission", "id": g.ID(), "type": g.Type, "role": g.Role, "permissionDetails": []object{{"inherited": g.inherited}},
+		"emailAddress": nil, "domain": nil, "displayName": nil, "expirationTime": nil,
+	}
+	if g.Type == "domain" {
+		out["domain"] = g.Who
+	} else {
+		out["emailAddress"] = g.Who
+	}
+	return out
+}
+
+const usualPermissionFields = "kind,id,type,role"
+
+func listPermissions(c *call) (any, error) {
+	f, err := c.driveFile(c.params["id"], reachMetadata)
+	if err != nil {
+		return nil, err
+	}
+	if f.readOnly {
+		return nil, notPermitted()
+	}
+	var all []object
+	for _, g := range f.grants() {
+		all = append(all, g.json())
+	}
+	page, next, err := paginate(c, all, "pageSize", 100, 100)
+	if err != nil {
+		return nil, err
+	}
+	return c.driveFields(object{"permissions": page, "nextPageToken": next}, "nextPageToken,permissions("+usualPermissionFields+")")
+}
+
+func createPermission(c *call) (any, error) {
+	f, err := c.driveFile(c.params["id"], reachWrite)
+	if err != nil {
+		return nil, err
+	}
+	var in struct{ Type, Role, EmailAddress, Domain string }
+	if err := c.decode(&in); err != nil {
+		return nil, err
+	}
+	named, notify := in.Type == "user" || in.Type == "group", c.query.Get("sendNotificationEmail")
+	switch {
+	case !named && in.Type != "domain" && in.Type != "anyone", !slices.Contains([]string{"reader", "commenter", "writer"}, in.Role):
+		return nil, badRequest("The permission's type or role is invalid.")
+	case named != strings.Contains(in.EmailAddress, "@"):
+		return nil, badRequest("The specified emailAddress is invalid or not applicable for the given permission type.")
+	case !named && notify == "true", notify == "false" && c.query.Has("emailMessage"):
+		return nil, newError(http.StatusForbidden, "invalidSharingRequest", "A notification is not applicable to this request.")
+	}
+	s := Share{Type: in.Type, Who: in.EmailAddress + in.Domain, Role: in.Role, Notified: named && notify != "false"}
+	f.shares = append(slices.DeleteFunc(f.shares, func(old Share) bool { return old.ID() == s.ID() }), s)
+	f.version++
+	return c.driveFields(fileGrant{Share: s}.json(), usualPermissionFields)
+}
+
+func deletePermission(c *call) (any, error) {
+	f, err := c.driveFile(c.params["id"], reachWrite)
+	if err != nil {
+		return nil, err
+	}
+	id, grants := c.params["permission"], f.grants()
+	switch i := slices.IndexFunc(grants, func(g fileGrant) bool { return g.ID() == id }); {
+	case i < 0:
+		return nil, notFound("Permission not found: " + id + ".")
+	case grants[i].inherited || grants[i].Role == "owner":
+		return nil, newError(http.StatusForbidden, "cannotDeletePermission", "The authenticated user cannot delete the permission.")
+	}
+	f.shares = slices.DeleteFunc(f.shares, func(s Share) bool { return s.ID() == id })
+	f.version++
+	return nil, nil
+}
