@@ -11,6 +11,8 @@ linters:
     - unconvert
     - usestdlibvars
   settings:
+    misspell:
+      ignore-rules: [thrid] # X-GM-THRID
     staticcheck:
       # Errors are shown to people as sentences and often begin with a name (Google, Gmail).
       checks: [all, -ST1005, -QF1008]

@@ -117,7 +117,7 @@ func splitMultipart(contentType, want string, body []byte) ([]bodyPart, error) {
 	var parts []bodyPart
 	for in := multipart.NewReader(bytes.NewReader(body), params["boundary"]); ; {
 		part, err := in.NextRawPart()
-		if err == io.EOF { // A wrapped EOF means that the body was cut short.
+		if err == io.EOF { //nolint:errorlint // A wrapped EOF means that the body was cut short.
 			return parts, nil
 		}
 		var content []byte

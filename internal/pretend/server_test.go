@@ -183,6 +183,8 @@ func TestTokensExpireAndDie(t *testing.T) {
 	first, second := w.signIn(pretend.Consent{}), w.signIn(pretend.Consent{})
 	w.skip(time.Hour)
 	w.same(outcome(w.gmailWith(first.AccessToken).GetProfile("me").Do()), "401 authError")
+	w.Fail("oauth.token", 1, pretend.Refuse(503, ""))
+	w.fails(w.refresh(first), "internal_failure")
 	w.ok(w.refresh(first))
 	w.same(w.Refreshes(), 1)
 
@@ -199,6 +201,9 @@ func TestTokensExpireAndDie(t *testing.T) {
 func TestAdminBlocksAndDisabledAPIs(t *testing.T) {
 	w := newWorld(t, pretend.Options{})
 	token := w.signIn(pretend.Consent{})
+	w.work.ExpireAccessTokens()
+	w.same(outcome(w.users.GetProfile("me").Do()), "401 authError")
+	w.users = w.gmailWith(w.work.AccessToken("gmail.modify"))
 	w.work.Block(pretend.BlockConsent | pretend.BlockToken | pretend.BlockAPI)
 	w.same(w.consent(pretend.Consent{}).Get("error"), "admin_policy_enforced")
 	w.fails(w.refresh(token), "admin_policy_enforced")
