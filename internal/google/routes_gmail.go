@@ -7,7 +7,7 @@ func gmailRoutes() []Route {
 	read, draft, send, modify := access.GmailRead, access.GmailDraft, access.GmailSend, access.GmailModify
 	return []Route{
 		{Method: "GET", Host: hostGmail, Path: me + "/profile", Cost: 1, Ops: anyOf(read, draft, send, modify)},
-		{Method: "GET", Host: hostGmail, Path: me + "/history", Cost: 2, Ops: anyOf(read)},
+		{Method: "GET", Host: hostGmail, Path: me + "/history", Cost: 2, Ops: anyOf(read, modify)},
 		{Method: "GET", Host: hostGmail, Path: me + "/labels", Cost: 1, Ops: anyOf(read, modify)},
 		{Method: "GET", Host: hostGmail, Path: me + "/settings/sendAs", Cost: 1, Ops: anyOf(read, draft, send)},
 		{Method: "GET", Host: hostGmail, Path: me + "/messages", Cost: 5, Ops: anyOf(read)},
