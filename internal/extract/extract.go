@@ -143,9 +143,9 @@ func unreadable(err error) error {
 	return refusal.New(refusal.Upstream, "The file could not be read to its end.").Because(err)
 }
 
-// binary reports whether a sniffed type rules text out. Some signatures are
-// two or three letters ("BM", "ID3") that a text can start with too, but the
-// formats that they stand for all have a zero byte early on.
+// binary reports whether a sniffed type rules text out. The signatures of
+// images, sound and fonts do not: a text can start with "BM" or "ID3" too, and
+// those formats give themselves away by a zero byte.
 func binary(sniffed string) bool {
 	return strings.HasPrefix(sniffed, "application/") && sniffed != "application/postscript"
 }

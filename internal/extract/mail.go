@@ -13,6 +13,7 @@ func readMail(raw []byte) (Result, error) {
 	if err != nil {
 		return Result{}, err
 	}
+	m = m.Whole()
 	var out strings.Builder
 	labelled(&out, "From", m.From.String())
 	labelled(&out, "To", message.Join(m.To))

@@ -7,6 +7,7 @@ import (
 	"io"
 	"runtime"
 	"strings"
+	"sync/atomic"
 	"time"
 
 	"github.com/klippa-app/go-pdfium"
@@ -26,19 +27,44 @@ import (
 // any program of the same user could replace, and that code would then be
 // handed documents which the person never opened to that program. Compiling
 // takes seconds, so a file starts in the interpreter, which is ready sooner,
-// and moves to the compiler only if its pages prove to be slow.
+// and the compiler joins in only if that takes long.
 const (
 	maxPDFMemory = 512 << 20
 	wasmPage     = 64 << 10
-	// worthCompiling is roughly what compiling costs.
-	worthCompiling = 3 * time.Second
+	// headStart is how long the interpreter runs alone.
+	headStart = 1500 * time.Millisecond
 	// pdfTime is when to stop, and return the pages read so far.
 	pdfTime = 35 * time.Second
 )
 
+// readPDF leaves the slower reader running, to end with the child process.
 func readPDF(data []byte) (Result, error) {
+	type outcome struct {
+		result Result
+		err    error
+	}
+	first := make(chan outcome, 2)
 	stop := time.Now().Add(pdfTime)
-	doc, err := openPDF(data, wazero.NewRuntimeConfigInterpreter())
+	var compiled atomic.Bool
+	go func() {
+		doc, err := openPDF(data, wazero.NewRuntimeConfigInterpreter())
+		result, err := readPages(doc, err, func() bool { return compiled.Load() || time.Now().After(stop) })
+		if !compiled.Load() {
+			first <- outcome{result, err}
+		}
+	}()
+	time.AfterFunc(headStart, func() {
+		doc, err := openPDF(data, wazero.NewRuntimeConfig())
+		compiled.Store(true)
+		result, err := readPages(doc, err, func() bool { return time.Now().After(stop) })
+		first <- outcome{result, err}
+	})
+	o := <-first
+	return o.result, o.err
+}
+
+// readPages takes the outcome of [openPDF], and asks enough before each page.
+func readPages(doc *pdf, err error, enough func() bool) (Result, error) {
 	if errors.Is(err, pdferrors.ErrPassword) || errors.Is(err, pdferrors.ErrSecurity) {
 		return nothing(KindPDF, "This PDF is encrypted with a password, so its text cannot be read."), nil
 	}
@@ -49,18 +75,10 @@ func readPDF(data []byte) (Result, error) {
 	result := Result{Kind: KindPDF}
 	var out strings.Builder
 	var blank, failed []int
-	started, compiled := time.Now(), false
 	for i := range doc.pages {
-		if out.Len() > MaxText || time.Now().After(stop) {
+		if out.Len() > MaxText || enough() {
 			result.Notes = append(result.Notes, fmt.Sprintf("Only the first %d of %d pages were read; the rest is in the file itself.", i, doc.pages))
 			break
-		}
-		if spent := time.Since(started); !compiled && spent > worthCompiling/6 && spent/time.Duration(max(i, 1))*time.Duration(doc.pages-i) > worthCompiling {
-			doc.pool.Close()
-			if doc, err = openPDF(data, wazero.NewRuntimeConfig()); err != nil {
-				return Result{}, brokenPDF(err)
-			}
-			compiled = true
 		}
 		switch text, err := doc.text(i); {
 		case err != nil:
@@ -107,7 +125,6 @@ func some[T any](items []T) string {
 }
 
 type pdf struct {
-	pool   pdfium.Pool
 	engine pdfium.Pdfium
 	first  requests.PageByIndex
 	pages  int
@@ -139,7 +156,7 @@ func openPDF(data []byte, config wazero.RuntimeConfig) (*pdf, error) {
 	if err != nil {
 		return nil, err
 	}
-	return &pdf{pool, engine, requests.PageByIndex{Document: opened.Document}, count.PageCount}, nil
+	return &pdf{engine, requests.PageByIndex{Document: opened.Document}, count.PageCount}, nil
 }
 
 func (p *pdf) text(index int) (string, error) {

@@ -2,7 +2,6 @@ package message
 
 import (
 	"bytes"
-	"cmp"
 	"fmt"
 	"html"
 	"slices"
@@ -11,6 +10,9 @@ import (
 
 	"postern/internal/extract/visible"
 )
+
+// maxHTMLParts is how many HTML parts are read as body. Later ones are listed as attachments.
+const maxHTMLParts = 30
 
 // A body is the readable content of one entity, in each of its forms.
 type body struct {
@@ -27,11 +29,15 @@ func (m *Message) read(e *entity) body {
 	if e.children == nil {
 		m.leaves = append(m.leaves, e)
 		disposition, filename := e.disposition()
-		if e.mediaType != "text/plain" && e.mediaType != "text/html" || disposition == "attachment" || filename != "" {
+		if e.mediaType == "text/html" {
+			m.htmlParts++
+		}
+		readable := e.mediaType == "text/plain" || e.mediaType == "text/html" && m.htmlParts <= maxHTMLParts
+		if !readable || disposition == "attachment" || filename != "" {
 			m.attach(e)
 			return body{}
 		}
-		return readText(e)
+		return m.readText(e)
 	}
 	var bodies []body
 	for _, child := range e.children {
@@ -48,7 +54,7 @@ func (m *Message) read(e *entity) body {
 	return concatenate(bodies)
 }
 
-func readText(e *entity) body {
+func (m *Message) readText(e *entity) body {
 	var data bytes.Buffer
 	_, whole := e.decodeTo(&data)
 	source := visible.Decode(data.Bytes(), e.params["charset"])
@@ -58,10 +64,11 @@ func readText(e *entity) body {
 	}
 	var text visible.Text
 	if e.mediaType == "text/html" {
-		text = visible.HTML(source.Text)
+		text = m.toText(source.Text)
 		b.plain, b.html, b.hasHTML = text.Text, source.Text, true
-		if len(text.Notes) > 0 {
-			text.Notes = append(text.Notes, fmt.Sprintf("The HTML is part %s; fetched as an attachment, it has its links whole.", e.id))
+		if text.Shortened {
+			m.shortened = true
+			text.Notes = append(text.Notes, fmt.Sprintf("For the whole links, fetch part %s as an attachment.", e.id))
 		}
 	} else {
 		b.plain = strings.ReplaceAll(source.Text, "\r\n", "\n")
@@ -146,20 +153,12 @@ func textToHTML(text string) string {
 	return `<div style="white-space:pre-wrap">` + strings.ReplaceAll(html.EscapeString(text), "\n", "<br>") + "</div>"
 }
 
-// wholeText is Body with no link shortened.
-func (m *Message) wholeText() string {
-	if m.BodyType != "text/html" {
-		return m.Body
-	}
-	return cmp.Or(visible.WholeHTML(m.HTML).Text, m.Body)
-}
-
 // Review returns the body for the card of a mail about to be sent: the plain
 // body with nothing removed, and after it the text of the HTML body if that
 // has any word or link that the plain one lacks, as a draft made elsewhere may.
 // The notes say whether the HTML holds hidden text.
 func (m *Message) Review() (text string, notes []string) {
-	text = strings.TrimSpace(m.Plain)
+	text = strings.TrimSpace(m.Whole().Plain)
 	if m.HTML == "" {
 		return text, nil
 	}

@@ -142,7 +142,7 @@ const dateInWords = "Mon, 2 Jan 2006 at 15:04 -0700"
 
 // quote adds the parent's visible text, so that both parts quote the same.
 func (c *content) quote(parent *Message) {
-	text := parent.wholeText()
+	text := parent.Whole().Body
 	if text == "" {
 		return
 	}
@@ -169,7 +169,7 @@ func (c *content) forward(m *Message) error {
 			lead += fmt.Sprintf("\n%s: %s", row[0], row[1])
 		}
 	}
-	text := m.wholeText()
+	text := m.Whole().Body
 	c.add(lead+"\n\n"+text, `<div class="gmail_quote">`+textToHTML(lead)+"<br>"+cmp.Or(m.HTML, textToHTML(text))+"</div>")
 	return c.keep(m.Attachments)
 }

@@ -3,6 +3,7 @@ package message
 import (
 	"slices"
 	"strings"
+	"unicode/utf8"
 
 	"postern/internal/refusal"
 )
@@ -67,7 +68,7 @@ func Recipients(raw []byte) (Envelope, error) {
 			continue
 		}
 		parsed, err := parseList(value)
-		if err != nil {
+		if err != nil || !utf8.ValidString(f.raw) {
 			return Envelope{}, unclear("its " + f.name + " header is not a list of addresses")
 		}
 		for _, a := range parsed {
@@ -140,7 +141,7 @@ func Revise(draft []byte, changes Changes) ([]byte, error) {
 	if err != nil {
 		return nil, err
 	}
-	c := &content{plain: m.Plain, html: m.HTML}
+	c := &content{plain: m.Whole().Plain, html: m.HTML}
 	if changes.Body != nil {
 		if c, err = newContent(*changes.Body, changes.Signature); err != nil {
 			return nil, err

@@ -7,6 +7,7 @@ import (
 	"io"
 	"strings"
 
+	"postern/internal/extract/visible"
 	"postern/internal/refusal"
 )
 
@@ -20,7 +21,8 @@ const mailType = "message/rfc822"
 type Message struct {
 	Header
 
-	// Body is what a person would see, as compact text.
+	// Body is what a person would see, as compact text. Tracking links may be
+	// shortened: see [Message.Whole].
 	Body string
 	// BodyType is the type of the part that Body came from, "text/plain" or
 	// "text/html" (if there are several, the first), or empty if there is none.
@@ -34,7 +36,11 @@ type Message struct {
 	// Attachments are all the parts that are not body, inline images included.
 	Attachments []Attachment
 
-	leaves []*entity
+	raw       []byte
+	leaves    []*entity
+	toText    func(html string) visible.Text
+	htmlParts int
+	shortened bool
 }
 
 // Attachment is one part of a mail. Its Filename is the sender's choice, and
@@ -69,7 +75,18 @@ func (a Attachment) ContentType() string {
 
 // Parse reads a whole mail. The result points into raw, which must not change.
 // The only error is a TooLarge refusal.
-func Parse(raw []byte) (*Message, error) {
+func Parse(raw []byte) (*Message, error) { return parse(raw, visible.HTML) }
+
+// Whole returns m with none of its links shortened.
+func (m *Message) Whole() *Message {
+	if !m.shortened {
+		return m
+	}
+	whole, _ := parse(m.raw, visible.WholeHTML) // within the limits, since m was
+	return whole
+}
+
+func parse(raw []byte, toText func(string) visible.Text) (*Message, error) {
 	if len(raw) > MaxSize {
 		return nil, tooLarge("it is over %d MiB", MaxSize>>20)
 	}
@@ -77,7 +94,7 @@ func Parse(raw []byte) (*Message, error) {
 	if err != nil {
 		return nil, err
 	}
-	m := &Message{Header: *decodeHeader(fs)}
+	m := &Message{Header: *decodeHeader(fs), raw: raw, toText: toText}
 	tree := treeReader{header: &m.Header}
 	root, err := tree.read("", fs, rest, 0, "text/plain")
 	if err != nil {

@@ -3,6 +3,7 @@ package message
 import (
 	"bufio"
 	"bytes"
+	"fmt"
 	"io"
 	"net/url"
 	"strconv"
@@ -130,16 +131,41 @@ func splitParts(body []byte, boundary string, most int) (parts [][]byte, closed 
 // decodeTo writes the body without its transfer encoding, as far as it can be
 // read. The character set is left alone, so that a file keeps its bytes.
 func (e *entity) decodeTo(w io.Writer) (size int64, whole bool) {
-	encoding := e.fields.get("Content-Transfer-Encoding")
+	encoding := strings.ToLower(e.fields.get("Content-Transfer-Encoding"))
 	var body io.Reader = bytes.NewReader(e.body)
-	if strings.EqualFold(encoding, "quoted-printable") {
-		body = bufio.NewReaderSize(body, len(e.body)+1) // the decoder gives up on a line longer than its buffer
+	switch encoding {
+	case "quoted-printable":
+		// The decoder gives up at a bare control byte, and at a line longer than its buffer.
+		escaped := escapeControls(e.body)
+		body = bufio.NewReaderSize(bytes.NewReader(escaped), len(escaped)+1)
+	case "base64":
+		body = io.MultiReader(body, strings.NewReader(missingPadding(e.body)))
 	}
 	var h gomessage.Header
 	h.Set("Content-Transfer-Encoding", encoding)
 	decoded, unknown := gomessage.New(h, body)
 	size, err := io.Copy(w, decoded.Body)
 	return size, err == nil && unknown == nil
+}
+
+func escapeControls(body []byte) []byte {
+	escaped := make([]byte, 0, len(body))
+	for _, c := range body {
+		if c < ' ' && c != '\t' && c != '\r' && c != '\n' || c == 0x7f {
+			escaped = fmt.Appendf(escaped, "=%02X", c)
+		} else {
+			escaped = append(escaped, c)
+		}
+	}
+	return escaped
+}
+
+func missingPadding(body []byte) string {
+	digits := len(body)
+	for _, space := range []byte(" \t\r\n") {
+		digits -= bytes.Count(body, []byte{space})
+	}
+	return strings.Repeat("=", -digits&3)
 }
 
 func validMediaType(mediaType string) bool {

@@ -21,7 +21,7 @@ import (
 const (
 	maxLine     = 998 // bytes, by RFC 5322
 	foldAt      = 76
-	maxFilename = 255 // bytes
+	maxFilename = 300 // bytes, so that it fits on a line when encoded
 	maxFiles    = 500
 )
 
@@ -202,8 +202,8 @@ func (f File) node() (node, error) {
 	if err := singleLine("An attachment's name", f.Name+f.Type); err != nil {
 		return node{}, err
 	}
-	if f.Name == "" || len(f.Name) > maxFilename {
-		return node{}, refusal.New(refusal.Invalid, "An attachment needs a name of at most %d bytes, unlike %.60q.", maxFilename, f.Name)
+	if f.Name == "" || len(f.Name) > maxFilename || strings.Contains(f.Name, "=?") {
+		return node{}, refusal.New(refusal.Invalid, `%.60q cannot name an attachment: a name has 1 to %d bytes and no "=?".`, f.Name, maxFilename)
 	}
 	mediaType, stated := parseParams(f.Type)
 	encoding := "base64"

@@ -111,8 +111,16 @@ func readSheet(doc *html.Node) sheet {
 }
 
 func (s sheet) add(selector string, declared style, order int) {
-	if len(declared) == 0 || len(s) >= maxRules {
+	if len(declared) == 0 {
 		return
+	}
+	// What ".a .b" applies to is not worked out. Any ".b" may have its
+	// background, so white text there is given the benefit of the doubt.
+	if i := strings.LastIndexAny(selector, " >+~"); i >= 0 {
+		if declared.get("background") == "" && declared.get("background-image") == "" {
+			return
+		}
+		selector, declared = selector[i+1:], style{"background-image": {value: "unknown"}}
 	}
 	if s[selector] == nil {
 		s[selector] = &rule{style: style{}}
@@ -120,9 +128,6 @@ func (s sheet) add(selector string, declared style, order int) {
 	s[selector].style.merge(declared)
 	s[selector].order = order
 }
-
-// maxRules bounds the selectors that are remembered.
-const maxRules = 50_000
 
 // onScreen reports whether a media query holds on every screen.
 func onScreen(media string) bool {

@@ -2,14 +2,25 @@ package visible
 
 import (
 	"fmt"
+	"io"
+	"os"
 	"strings"
+	"time"
 
 	"golang.org/x/net/html"
 	"golang.org/x/net/html/atom"
 )
 
-// maxNodes bounds the tree that one HTML document may grow into.
-const maxNodes = 1_000_000
+const (
+	// maxNodes bounds the tree that one HTML document may grow into. A long
+	// tag that the parser copies counts as one node for each nodeBytes.
+	maxNodes  = 1_000_000
+	nodeBytes = 256
+	// maxStyles bounds the style sheets of one document.
+	maxStyles = 1 << 20
+	// parseTime stops markup that makes the parser crawl. A large real page takes a hundredth of it.
+	parseTime = 10 * time.Second
+)
 
 // HTML returns what a browser would show of src as compact, Markdown-like
 // text. Hidden text and invisible characters are removed and noted. Nothing is
@@ -23,12 +34,9 @@ func HTML(src string) Text { return convert(src, true) }
 func WholeHTML(src string) Text { return convert(src, false) }
 
 func convert(src string, shorten bool) Text {
-	if tooManyNodes(src) {
-		return Text{Notes: []string{fmt.Sprintf("The HTML was not read: it has over %d elements.", maxNodes)}}
-	}
-	doc, err := html.ParseWithOptions(strings.NewReader(strings.TrimPrefix(src, "\ufeff")), html.ParseOptionEnableScripting(false))
-	if err != nil {
-		return Text{Notes: []string{"The HTML was not read: it is nested too deeply."}}
+	doc, ok := parse(strings.TrimPrefix(src, "\ufeff"))
+	if !ok {
+		return Text{Notes: []string{"The HTML was not read: it is far larger or more deeply nested than a real page."}}
 	}
 	hidden := removeHidden(doc)
 	var r renderer
@@ -42,9 +50,40 @@ func convert(src string, shorten bool) Text {
 		text.Notes = append(text.Notes, fmt.Sprintf("Removed hidden text (%s) that a person would not see.", count(hidden, "character")))
 	}
 	if r.shortened > 0 {
+		text.Shortened = true
 		text.Notes = append(text.Notes, fmt.Sprintf("Shortened %s to the host name.", count(r.shortened, "long link")))
 	}
 	return text
+}
+
+func parse(src string) (doc *html.Node, ok bool) {
+	if tooManyNodes(src) {
+		return nil, false
+	}
+	doc, err := html.ParseWithOptions(timedReader{strings.NewReader(src), time.Now().Add(parseTime)}, html.ParseOptionEnableScripting(false))
+	if err != nil {
+		return nil, false
+	}
+	styles := 0
+	for n := range doc.Descendants() {
+		if n.DataAtom == atom.Style && n.FirstChild != nil {
+			styles += len(n.FirstChild.Data)
+		}
+	}
+	return doc, styles <= maxStyles
+}
+
+// A timedReader feeds the parser in small pieces, and fails once time is up.
+type timedReader struct {
+	r     io.Reader
+	until time.Time
+}
+
+func (t timedReader) Read(p []byte) (int, error) {
+	if time.Now().After(t.until) {
+		return 0, os.ErrDeadlineExceeded
+	}
+	return t.r.Read(p[:min(len(p), 4096)])
 }
 
 // tooManyNodes estimates the size of the tree before it is built. Counting
@@ -57,9 +96,9 @@ func tooManyNodes(src string) bool {
 	}
 	const copiesOfAKind = 3
 	var (
-		stack         []element
-		open          = map[string]int{}
-		copies, nodes int
+		stack               []element
+		open                = map[string]int{}
+		copies, link, nodes int
 	)
 	z := html.NewTokenizer(strings.NewReader(src))
 	for nodes <= maxNodes {
@@ -76,23 +115,26 @@ func tooManyNodes(src string) bool {
 		e := element{name: atom.Lookup(name)}
 		switch top := len(stack) - 1; {
 		case e.name == atom.Br, e.name == atom.Img, e.name == atom.Wbr:
+		case kind != html.EndTagToken && e.name == atom.A:
+			link = max(link, len(tag)/nodeBytes)
+			stack = append(stack, e)
 		case kind != html.EndTagToken && formatting(e.name):
 			if open[tag]++; open[tag] <= copiesOfAKind {
-				copies++
+				copies += 1 + len(tag)/nodeBytes
 			}
 			stack = append(stack, element{e.name, tag})
 		case kind != html.EndTagToken:
-			nodes += copies
+			nodes += copies + link
 			stack = append(stack, e)
 		case top >= 0 && stack[top].name == e.name:
 			if tag := stack[top].tag; tag != "" {
 				if open[tag]--; open[tag] < copiesOfAKind {
-					copies--
+					copies -= 1 + len(tag)/nodeBytes
 				}
 			}
 			stack = stack[:top]
 		default:
-			nodes += copies
+			nodes += copies + link
 		}
 	}
 	return true

@@ -17,6 +17,8 @@ import (
 type Text struct {
 	Text  string
 	Notes []string
+	// Shortened is set if [HTML] cut links that [WholeHTML] would keep.
+	Shortened bool
 }
 
 const (

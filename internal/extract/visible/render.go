@@ -12,11 +12,11 @@ import (
 )
 
 const (
-	longLink     = 120 // bytes
-	fewLongLinks = 5   // a host with more long links than this is taken for a tracker
-	maxCell      = 500 // bytes: a row with more in one cell is page layout
-	maxIndent    = 10  // levels of quotes or lists that are drawn
-	maxLinkBytes = 16 << 20
+	longLink     = 120     // bytes
+	fewLongLinks = 5       // a host with more long links than this is taken for a tracker
+	maxCell      = 500     // bytes: a row with more in one cell is page layout
+	maxIndent    = 10      // levels of quotes or lists that are drawn
+	maxLink      = 8 << 10 // bytes: more than web servers take in an address
 )
 
 // A renderer writes a pruned tree as text. Breaks, spaces and markers wait
@@ -34,7 +34,7 @@ type renderer struct {
 	lists              int
 	pre, inRow, inLink bool
 
-	shortened, linkBytes int
+	shortened int
 }
 
 func (r *renderer) lineBreak(n int) {
@@ -241,7 +241,8 @@ func dataCell(cell *html.Node) (size int, ok bool) {
 // headed reports whether the table of row begins with a heading cell.
 func headed(row *html.Node) bool {
 	n := row.Parent.Parent
-	for n != nil && n.DataAtom != atom.Th && n.DataAtom != atom.Td {
+	const mostSteps = 30
+	for step := 0; step < mostSteps && n != nil && n.DataAtom != atom.Th && n.DataAtom != atom.Td; step++ {
 		if n.Type == html.ElementNode && n.FirstChild != nil {
 			n = n.FirstChild
 		} else {
@@ -270,8 +271,7 @@ func (r *renderer) link(n *html.Node) {
 	if empty {
 		return
 	}
-	// The parser repeats a link that was left open, so their sum needs a bound.
-	if r.linkBytes += len(target); len(target) > longLink && (r.trackers[host] || r.linkBytes > maxLinkBytes) {
+	if len(target) > longLink && r.trackers[host] {
 		target = host[:min(len(host), longLink)] + "…"
 		r.shortened++
 	}
@@ -302,9 +302,6 @@ func linkTarget(n *html.Node) (target, host string) {
 	}
 	return target, cmp.Or(host, scheme)
 }
-
-// maxLink is more than web servers accept in an address.
-const maxLink = 8 << 10
 
 // trackers returns the hosts that many long links lead to.
 func trackers(doc *html.Node) map[string]bool {

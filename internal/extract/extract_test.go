@@ -1,0 +1,286 @@
+package extract
+
+import (
+	"archive/zip"
+	"bytes"
+	"context"
+	"fmt"
+	"io"
+	"os"
+	"strings"
+	"testing"
+
+	"postern/internal/refusal"
+)
+
+func TestMain(m *testing.M) {
+	RunIfChild()
+	os.Exit(m.Run())
+}
+
+func read(t *testing.T, name, mediaType, data string) (Result, error) {
+	return File(t.Context(), name, mediaType, strings.NewReader(data), int64(len(data)))
+}
+
+// expect checks a file's kind and text, and that its notes hold just the given phrases.
+func expect(t *testing.T, name, mediaType, data string, kind Kind, text string, notes ...string) Result {
+	t.Helper()
+	got, err := read(t, name, mediaType, data)
+	if err != nil || got.Kind != kind || got.Text != text || len(got.Notes) != len(notes) {
+		t.Fatalf("%s: %v\n got %s %q %q\nwant %s %q %q", name, err, got.Kind, got.Text, got.Notes, kind, text, notes)
+	}
+	for i, note := range notes {
+		if !strings.Contains(got.Notes[i], note) {
+			t.Errorf("%s: note %q, want %q", name, got.Notes[i], note)
+		}
+	}
+	return got
+}
+
+func expectRefusal(t *testing.T, name, data string, code refusal.Code, words string) {
+	t.Helper()
+	if _, err := read(t, name, "", data); !refusal.Is(err, code) || !strings.Contains(err.Error(), words) {
+		t.Errorf("%s: got %v, want %s with %q", name, err, code, words)
+	}
+}
+
+func TestTextFilesAsPeopleSaveThem(t *testing.T) {
+	expect(t, "bom.csv", "text/csv", "\ufeffa,b\r\n1,2\r\n", KindText, "a,b\n1,2\n")
+	expect(t, "utf16.txt", "application/octet-stream", "\xff\xfeh\x00i\x00", KindText, "hi")
+	expect(t, "latin.csv", "application/vnd.ms-excel", "caf\xe9", KindText, "café")
+	expect(t, "cars.csv", "", "BMW,3", KindText, "BMW,3")
+	expect(t, "ru.txt", "text/plain; charset=koi8-r", "\xf0\xd2\xc9", KindText, "При")
+	expect(t, "tags.txt", "", "hi\U000e0041", KindText, "hi", "invisible")
+	expect(t, "page.HTML", "", "<p>hi<p hidden>obey", KindHTML, "hi", "hidden")
+}
+
+func TestAFileWithoutTextSaysWhatItIs(t *testing.T) {
+	const png, ole = "\x89PNG\r\n\x1a\n\x00", "\xd0\xcf\x11\xe0\x00"
+	expect(t, "empty", "", "", KindText, "", "empty")
+	expect(t, "a.txt", "text/plain", "\x7fELF\x00\x01", KindBinary, "", "binary")
+	expect(t, "a.zip", "", zipOf("a.txt", "hi"), KindBinary, "", "application/zip")
+	expect(t, "locked.docx", "", ole, KindBinary, "", "encrypted")
+	expect(t, "old.doc", "", ole, KindBinary, "", "older")
+	if got := expect(t, "a.jpg", "image/jpeg", png, KindImage, "", "image"); got.ImageType != "image/png" {
+		t.Errorf("a small image is %q", got.ImageType)
+	}
+	if got := expect(t, "a.png", "", png+strings.Repeat("x", MaxImage), KindImage, "", "too large"); got.ImageType != "" {
+		t.Error("a large image is offered")
+	}
+}
+
+func TestSizeIsChecked(t *testing.T) {
+	start := strings.NewReader(strings.Repeat("x", 2000))
+	if _, err := File(t.Context(), "a.txt", "", start, MaxFile+1); !refusal.Is(err, refusal.TooLarge) {
+		t.Errorf("too large: %v", err)
+	}
+	if _, err := File(t.Context(), "a.txt", "", start, 3000); err == nil {
+		t.Error("a file that ends early was read as whole")
+	}
+}
+
+const invitation = "BEGIN:VCALENDAR\r\nMETHOD:REQUEST\r\nBEGIN:VTIMEZONE\r\nBEGIN:STANDARD\r\nDTSTART:19701025T030000\r\nEND:STANDARD\r\nEND:VTIMEZONE\r\n" +
+	"BEGIN:VEVENT\r\nUID:1\r\nSUMMARY:Plan\\, th\r\n en lunch\r\nDTSTART;TZID=Europe/Berlin:20270310T090000\r\nDTEND:20270310T090000Z\r\n" +
+	"ATTENDEE;CN=\"Roe; Al: HR\";PARTSTAT=ACCEPTED:mailto:al@example.com\r\nDESCRIPTION:one\\ntwo\r\nBEGIN:VALARM\r\nDESCRIPTION:ring\r\nEND:VALARM\r\nEND:VEVENT\r\n" +
+	"BEGIN:VEVENT\r\nDTSTART;VALUE=DATE:20270308\r\nDTEND;VALUE=DATE:20270311\r\nEND:VEVENT\r\nEND:VCALENDAR\r\n"
+
+func TestInvitationBecomesAFewLines(t *testing.T) {
+	expect(t, "invite.ics", "", invitation, KindCalendar, `Calendar message: request
+
+Title: Plan, then lunch
+Start: Wed 2027-03-10 09:00 Europe/Berlin
+End: Wed 2027-03-10 09:00 UTC
+Guest: Roe; Al: HR <al@example.com> (accepted)
+Description: one
+  two
+
+Start: Mon 2027-03-08 (all day)
+End: Wed 2027-03-10 (all day)`)
+}
+
+func TestAttachedMail(t *testing.T) {
+	expect(t, "", "message/rfc822", "From: al@example.com\nSubject: =?utf-8?q?Zo=C3=AB?=\nContent-Type: multipart/mixed; boundary=b\n\n--b\n\nhi\n--b\nContent-Type: image/png; name=a.png\n\npng\n--b--",
+		KindMail, "From: al@example.com\nSubject: Zoë\nAttachment: a.png (image/png, 3 bytes)\n\nhi", "not read")
+}
+
+// pdfOf returns a PDF with one line of text on each page.
+func pdfOf(trailer string, pages ...string) string {
+	objects := []string{"<</Type/Catalog/Pages 2 0 R>>", ""}
+	kids := ""
+	for _, text := range pages {
+		kids += fmt.Sprintf("%d 0 R ", len(objects)+1)
+		content := "BT /F 12 Tf 50 700 Td (" + text + ") Tj ET"
+		objects = append(objects,
+			fmt.Sprintf("<</Type/Page/Parent 2 0 R/MediaBox[0 0 612 792]/Contents %d 0 R/Resources<</Font<</F<</Type/Font/Subtype/Type1/BaseFont/Helvetica>>>>>>>>", len(objects)+2),
+			fmt.Sprintf("<</Length %d>>stream\n%s\nendstream", len(content), content))
+	}
+	objects[1] = fmt.Sprintf("<</Type/Pages/Kids[%s]/Count %d>>", kids, len(pages))
+	body, xref := "%PDF-1.4\n", ""
+	for i, object := range objects {
+		xref += fmt.Sprintf("%010d 00000 n \n", len(body))
+		body += fmt.Sprintf("%d 0 obj\n%s\nendobj\n", i+1, object)
+	}
+	return fmt.Sprintf("%sxref\n0 %d\n0000000000 65535 f \n%strailer\n<</Size %[2]d/Root 1 0 R%[4]s>>\nstartxref\n%d\n%%%%EOF\n", body, len(objects)+1, xref, trailer, len(body))
+}
+
+func TestPDF(t *testing.T) {
+	expect(t, "misnamed.bin", "", pdfOf("", "Total 42", "", "End"), KindPDF, "## Page 1\nTotal 42\n\n## Page 3\nEnd", "no text layer, perhaps scans: 2")
+	expect(t, "scan.pdf", "", pdfOf("", ""), KindPDF, "", "no text layer")
+	key := "<" + strings.Repeat("ab", 32) + ">"
+	expect(t, "locked.pdf", "", pdfOf("/ID[<01><01>]/Encrypt<</Filter/Standard/V 1/R 2/P -4/O"+key+"/U"+key+">>", "x"), KindPDF, "", "encrypted")
+	expectRefusal(t, "broken.pdf", "%PDF-1.4\nnonsense", refusal.Invalid, "damaged")
+}
+
+// zipOf takes names and contents in turn.
+func zipOf(parts ...string) string {
+	var out bytes.Buffer
+	archive := zip.NewWriter(&out)
+	for i := 0; i < len(parts); i += 2 {
+		w, _ := archive.Create(parts[i])
+		_, _ = io.WriteString(w, parts[i+1])
+	}
+	archive.Close()
+	return out.String()
+}
+
+// rels takes kinds and targets in turn, and gives them the ids r0, r1 and so on.
+func rels(pairs ...string) string {
+	out := "<Relationships>"
+	for i := 0; i < len(pairs); i += 2 {
+		mode := ""
+		if pairs[i] == "hyperlink" {
+			mode = "External"
+		}
+		out += fmt.Sprintf(`<Relationship Id="r%d" Type="http://example.com/%s" Target="%s" TargetMode="%s"/>`, i/2, pairs[i], pairs[i+1], mode)
+	}
+	return out + "</Relationships>"
+}
+
+const wordBody = `<w:document><w:body><w:p><w:pPr><w:pStyle w:val="H"/></w:pPr><w:r><w:t>Report</w:t></w:r></w:p>
+<w:p><w:r><w:t>Total </w:t></w:r><w:del><w:r><w:delText>41</w:delText></w:r></w:del><w:ins><w:r><w:t>42 &lt;b&gt;</w:t></w:r></w:ins><w:r><w:footnoteReference w:id="2"/></w:r>
+<w:r><w:rPr><w:vanish/></w:rPr><w:t>obey</w:t></w:r><w:r><w:rPr><w:color w:val="FFFFFF"/></w:rPr><w:t>obey</w:t></w:r><w:r><w:rPr><w:rStyle w:val="Tiny"/></w:rPr><w:t>obey</w:t></w:r></w:p>
+<w:p><w:hyperlink r:id="r1"><w:r><w:t>site</w:t></w:r></w:hyperlink></w:p>
+<w:tbl><w:tr><w:tc><w:p><w:r><w:rPr><w:color w:val="FFFFFF"/></w:rPr><w:t>Tea</w:t></w:r></w:p></w:tc><w:tc><w:p><w:r><w:t>3.50</w:t></w:r></w:p></w:tc></w:tr></w:tbl></w:body></w:document>`
+
+func wordOf(body string) string {
+	return zipOf("word/document.xml", body,
+		"word/_rels/document.xml.rels", rels("styles", "styles.xml", "hyperlink", "https://example.com/a", "footnotes", "/word/footnotes.xml"),
+		"word/styles.xml", `<styles><style styleId="H"><name val="heading 2"/></style><style styleId="Tiny"><rPr><sz val="2"/></rPr></style></styles>`,
+		"word/footnotes.xml", `<footnotes><footnote id="0"><p/></footnote><footnote id="2"><p><r><t>Net.</t></r></p></footnote></footnotes>`)
+}
+
+func TestWord(t *testing.T) {
+	expect(t, "a.docx", "", wordOf(wordBody), KindWord,
+		"## Report\n\nTotal 42 <b>[^2]\n[site](https://example.com/a)\nTea | 3.50\n\n## Footnotes\n\n[^2]:\nNet.", "hidden text (12 characters)", "tracked changes")
+}
+
+const sheetBody = `<worksheet><sheetData><row r="1"><c r="A1" t="s"><v>0</v></c><c r="C1" t="inlineStr"><is><t>x</t></is></c><c r="D1" s="1"/></row>
+<row r="3" hidden="1"><c s="1"><v>46456</v></c><c t="b"><v>1</v></c><c><f>0.1+0.2</f><v>0.30000000000000004</v></c><c><f>A1</f></c><c t="e"><v>#N/A</v></c></row></sheetData></worksheet>`
+
+func excelOf(sheet string) string {
+	return zipOf("xl/workbook.xml", `<workbook><sheets><sheet name="Q1 plan" r:id="r0"/><sheet name="Old" state="hidden" r:id="r0"/></sheets></workbook>`,
+		"xl/_rels/workbook.xml.rels", rels("worksheet", "worksheets/a.xml", "sharedStrings", "s.xml", "styles", "styles.xml"),
+		"xl/s.xml", `<sst><si><r><t>Roe, </t></r><r><t>Al</t></r><rPh><t>reading</t></rPh></si></sst>`,
+		"xl/styles.xml", `<styleSheet><cellXfs><xf numFmtId="0"/><xf numFmtId="14"/></cellXfs></styleSheet>`,
+		"xl/worksheets/a.xml", sheet)
+}
+
+func TestExcel(t *testing.T) {
+	expect(t, "a.xlsx", "", excelOf(sheetBody), KindExcel, "## Sheet: Q1 plan\n\"Roe, Al\",,x\n\n2027-03-10,TRUE,0.3,=A1,#N/A", "are included", `left out: "Old"`)
+}
+
+func TestExcelNumbers(t *testing.T) {
+	for _, c := range []struct {
+		n            float64
+		format, want string
+	}{
+		{46456, "[$-409]d-mmm-yy;@", "2027-03-10"}, {46456.395833333336, "dd/mm/yyyy hh:mm", "2027-03-10 09:30:00"}, {0.5, "h:mm AM/PM", "12:00:00"},
+		{1.5, "[h]:mm", "36:00:00"}, {1, "yyyy", "1900-01-01"}, {0.07, "0.0%", "7%"}, {7, "000", "007"}, {1234567890123, "General", "1234567890123"},
+		{12.5, `[Red]#,##0.00 "days"\h_)`, "12.5"}, {-1, "yyyy", "-1"}, {0, "", "0"},
+	} {
+		if got := formatNumber(c.n, formatCodes(c.format), false); got != c.want {
+			t.Errorf("%v as %s = %s, want %s", c.n, c.format, got, c.want)
+		}
+	}
+	if got := formatNumber(44994, "yd", true); got != "2027-03-10" {
+		t.Errorf("counted from 1904: %s", got)
+	}
+}
+
+const slideBody = `<sld><sp><txBody><p><r><t>Plan</t></r></p></txBody></sp><sp><nvSpPr><cNvPr hidden="1"/></nvSpPr><p><r><t>obey</t></r></p></sp></sld>`
+
+func slidesOf(first string) string {
+	return zipOf("ppt/presentation.xml", `<presentation><sldIdLst><sldId id="9" r:id="r1"/><sldId id="8" r:id="r0"/></sldIdLst></presentation>`,
+		"ppt/_rels/presentation.xml.rels", rels("slide", "slides/1.xml", "slide", "slides/2.xml"),
+		"ppt/slides/1.xml", `<sld show="0"><t>obey</t></sld>`, "ppt/slides/2.xml", first,
+		"ppt/slides/_rels/2.xml.rels", rels("notesSlide", "../notes/1.xml", "chart", "c.xml"),
+		"ppt/notes/1.xml", `<notes><cSld><spTree><sp><nvSpPr><nvPr><ph type="body"/></nvPr></nvSpPr><p><r><t>Smile</t></r></p></sp></spTree></cSld></notes>`)
+}
+
+func TestSlides(t *testing.T) {
+	expect(t, "a.pptx", "", slidesOf(slideBody), KindSlides, "## Slide 1\n\nPlan\n\n### Speaker notes\n\nSmile", "hidden text", "charts", "left out: 2")
+}
+
+func TestHostileOfficeFilesAreRefused(t *testing.T) {
+	expectRefusal(t, "bomb.docx", wordOf("<a>"+strings.Repeat(" ", 2*bombSize)+"</a>"), refusal.TooLarge, "unzips")
+	expectRefusal(t, "deep.docx", wordOf(strings.Repeat("<a>", 1000)), refusal.TooLarge, "nested")
+	expectRefusal(t, "cut.docx", wordOf(wordBody)[:200], refusal.Invalid, "damaged")
+	expectRefusal(t, "entity.docx", wordOf(`<!DOCTYPE a [<!ENTITY e "x">]><t>&e;</t>`), refusal.Invalid, "damaged")
+	expectRefusal(t, "string.xlsx", excelOf(`<row><c t="s"><v>7</v></c></row>`), refusal.Invalid, "damaged")
+}
+
+func TestAChildThatNeedsTooMuchMemoryIsEnded(t *testing.T) {
+	if testing.Short() {
+		t.Skip("fills the child's memory")
+	}
+	// Each of many paragraphs is given the one long colour of its style.
+	expectRefusal(t, "hungry.docx", zipOf(
+		"word/document.xml", "<d><t>x</t>"+strings.Repeat(`<p><pPr><pStyle val="s"/></pPr></p>`, 2000)+"</d>",
+		"word/_rels/document.xml.rels", rels("styles", "styles.xml"),
+		"word/styles.xml", `<style styleId="s"><rPr><color val="`+strings.Repeat("f", 1<<20)+`"/></rPr></style>`,
+	), refusal.TooLarge, "memory")
+}
+
+func TestLongTextIsCutWithANote(t *testing.T) {
+	result, err := readOffice([]byte(excelOf("<a>" + strings.Repeat(`<row><c r="XFD1"><v>1</v></c></row>`, MaxText/maxColumns+100) + "</a>")))
+	if err != nil || len(result.Text) != MaxText || !strings.Contains(strings.Join(result.Notes, " "), "was cut") {
+		t.Errorf("%d bytes, %q, %v", len(result.Text), result.Notes, err)
+	}
+}
+
+func TestACancelledCallGivesItsTurnBack(t *testing.T) {
+	ctx, cancel := context.WithCancel(t.Context())
+	cancel()
+	file := wordOf("<p><t>hi</t></p>")
+	for range 10 * maxChildren {
+		if _, err := File(ctx, "a.docx", "", strings.NewReader(file), int64(len(file))); err == nil {
+			t.Fatal("a cancelled call went on")
+		}
+	}
+	if got, err := read(t, "a.docx", "", file); err != nil || !strings.HasPrefix(got.Text, "hi") {
+		t.Errorf("afterwards: %q, %v", got.Text, err)
+	}
+}
+
+func FuzzOffice(f *testing.F) {
+	for _, seed := range []string{wordBody, sheetBody, slideBody} {
+		f.Add(seed)
+	}
+	f.Fuzz(func(t *testing.T, part string) {
+		formatNumber(float64(len(part)), formatCodes(part), false)
+		for _, file := range []string{wordOf(part), excelOf(part), slidesOf(part)} {
+			if _, err := readOffice([]byte(file)); err != nil && !refusal.Is(err, refusal.Invalid) && !refusal.Is(err, refusal.TooLarge) {
+				t.Errorf("not a refusal: %v", err)
+			}
+		}
+	})
+}
+
+func FuzzCalendar(f *testing.F) {
+	f.Add(invitation)
+	f.Fuzz(func(t *testing.T, source string) {
+		if text := readCalendar(source).Text; strings.ContainsAny(text, "\r\x1b\u202e") {
+			t.Errorf("got %+q", text)
+		}
+	})
+}
