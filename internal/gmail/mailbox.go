@@ -23,8 +23,8 @@ type mailbox interface {
 
 	// search returns a page of summaries, newest first, and the next page's token.
 	search(ctx context.Context, s search) (page []mail, next string, err error)
-	// summaries and read answer every id, in order. read adds the raw bytes and
-	// may leave out the header and the snippet; summaries may leave out DraftID.
+	// summaries and read answer every id, in order. summaries may leave out the
+	// snippet and DraftID. read adds the raw bytes, and may leave out header and snippet.
 	summaries(ctx context.Context, ids []string) ([]mail, error)
 	read(ctx context.Context, ids []string) ([]mail, error)
 	// thread returns the ref, labels, time and size of a thread's mails, oldest first.
@@ -64,7 +64,7 @@ type mail struct {
 	received time.Time // by Google's clock
 	size     int64
 	header   *message.Header // a summary has From, To, Cc, Bcc and Subject; it may be shared
-	snippet  string          // one line of visible text
+	snippet  string          // one line, without what HTML hides
 	raw      []byte
 	err      error
 }

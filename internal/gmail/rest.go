@@ -4,7 +4,6 @@ import (
 	"context"
 	"encoding/base64"
 	"encoding/json"
-	"html"
 	"io"
 	"net/http"
 	"net/url"
@@ -14,7 +13,6 @@ import (
 
 	api "google.golang.org/api/gmail/v1"
 
-	"postern/internal/extract/visible"
 	"postern/internal/google"
 	"postern/internal/message"
 	"postern/internal/refusal"
@@ -141,18 +139,38 @@ func mailOf(m *api.Message) mail {
 	}
 	out := mail{
 		ref: ref{ID: m.Id, ThreadID: m.ThreadId}, labels: each(m.LabelIds, bareLabel), received: time.UnixMilli(m.InternalDate),
-		size: m.SizeEstimate, snippet: visible.Line(html.UnescapeString(m.Snippet)).Text,
+		size: m.SizeEstimate,
 	}
 	var fields [][2]string
 	if m.Payload != nil {
-		fields = each(m.Payload.Headers, func(h *api.MessagePartHeader) [2]string { return [2]string{h.Name, h.Value} })
+		for _, h := range m.Payload.Headers {
+			if inSummary(h.Name) {
+				fields = append(fields, [2]string{h.Name, h.Value})
+			}
+		}
 	}
 	out.header = message.HeaderOf(fields...)
 	var err error
-	if out.raw, err = base64.RawURLEncoding.DecodeString(strings.TrimRight(m.Raw, "=")); err != nil {
+	if out.raw, err = decodeBytes(m.Raw); err != nil {
 		return mail{ref: ref{ID: m.Id}, err: garbled(err)}
 	}
 	return out
+}
+
+func decodeBytes(text string) ([]byte, error) {
+	return base64.RawURLEncoding.DecodeString(strings.TrimRight(text, "="))
+}
+
+func summaryHeaders() []string {
+	return []string{"From", "To", "Cc", "Bcc", "Subject", message.OperationHeader}
+}
+
+func inSummary(header string) bool {
+	return slices.ContainsFunc(summaryHeaders(), func(name string) bool { return strings.EqualFold(name, header) })
+}
+
+func headerPath(id string) string {
+	return "messages/" + id + "?format=metadata&" + url.Values{"metadataHeaders": summaryHeaders()}.Encode()
 }
 
 func decodeMail(id string, part google.Part) mail {

@@ -82,7 +82,7 @@ func markPath(candidate ref) string {
 	if candidate.DraftID != "" {
 		return "drafts/" + candidate.DraftID + "?format=metadata"
 	}
-	return "messages/" + candidate.ID + "?format=metadata&metadataHeaders=" + message.OperationHeader
+	return headerPath(candidate.ID)
 }
 
 func decodeMarked(candidate ref, part google.Part) mail {

@@ -2,14 +2,18 @@ package gmail
 
 import (
 	"context"
+	"html"
 	"net/url"
 	"slices"
 	"strconv"
+	"strings"
 	"sync"
 
 	api "google.golang.org/api/gmail/v1"
 
+	"postern/internal/extract/visible"
 	"postern/internal/google"
+	"postern/internal/message"
 	"postern/internal/refusal"
 	"postern/internal/tool"
 )
@@ -18,13 +22,11 @@ const (
 	// maxFresh is how many summaries, asked for by id, are read afresh. More
 	// would not fit in the minute's quota for long, so they come through the cache.
 	maxFresh = 49
-	// maxCachedSummary keeps a stranger's huge header out of the cache.
-	maxCachedSummary = 8 << 10 // bytes of JSON
+	// maxCachedHeader keeps a stranger's huge header out of the cache.
+	maxCachedHeader = 16 << 10 // bytes
+	// maxSnippetSource is the most HTML that is read for a snippet.
+	maxSnippetSource = 1 << 20 // bytes
 )
-
-func summaryPath(id string) string {
-	return "messages/" + id + "?format=metadata&metadataHeaders=From&metadataHeaders=To&metadataHeaders=Cc&metadataHeaders=Bcc&metadataHeaders=Subject"
-}
 
 // search takes one round trip for the ids and what has changed, and one more
 // for the summaries that are not in the cache.
@@ -58,7 +60,7 @@ func refID(r ref) string     { return r.ID }
 
 func (r rest) summaries(ctx context.Context, ids []string) ([]mail, error) {
 	if len(ids) <= maxFresh {
-		return r.messages(ctx, ids, summaryPath)
+		return r.messages(ctx, ids, headerPath)
 	}
 	now, _, err := r.catchUp(ctx)
 	if err != nil {
@@ -116,7 +118,7 @@ func (r rest) cached(ctx context.Context, now moment, ids []string, along string
 	for i, id := range ids {
 		var ok bool
 		if mails[i], ok = cache.mails.get(id); !ok {
-			lacking, paths = append(lacking, i), append(paths, summaryPath(id))
+			lacking, paths = append(lacking, i), append(paths, "messages/"+id+"?format=full")
 		}
 	}
 	if len(paths) > 0 && along != "" {
@@ -127,7 +129,8 @@ func (r rest) cached(ctx context.Context, now moment, ids []string, along string
 		return nil, nil, err
 	}
 	for n, i := range lacking {
-		if mails[i] = decodeMail(ids[i], parts[n]); mails[i].err == nil && len(parts[n].Body) <= maxCachedSummary {
+		var small bool
+		if mails[i], small = decodeSummary(ids[i], parts[n]); small {
 			cache.keep(now.historyID, mails[i])
 		}
 	}
@@ -136,6 +139,44 @@ func (r rest) cached(ctx context.Context, now moment, ids []string, along string
 		return mails, nil, nil
 	}
 	return mails, &parts[len(lacking)], nil
+}
+
+// decodeSummary reads a message in the full format, which has the bodies but
+// not the attachments. It reports whether the summary is fit for the cache.
+func decodeSummary(id string, part google.Part) (mail, bool) {
+	m, err := decode[api.Message](part)
+	if err == nil && (m.Id == "" || m.Payload == nil) {
+		err = garbled(nil)
+	}
+	if err != nil {
+		return mail{ref: ref{ID: id}, err: err}, false
+	}
+	out, size := mailOf(m), 0
+	for _, h := range m.Payload.Headers {
+		if inSummary(h.Name) {
+			size += len(h.Name) + len(h.Value)
+		}
+	}
+	// Gmail's own snippet of HTML includes what the HTML hides.
+	if body := htmlBody(m.Payload); body == nil {
+		out.snippet = visible.Line(html.UnescapeString(m.Snippet)).Text
+	} else if source, err := decodeBytes(body.Data); err == nil && len(source) <= maxSnippetSource {
+		out.snippet = message.Snippet(visible.HTML(string(source)).Text)
+	}
+	return out, size <= maxCachedHeader
+}
+
+// htmlBody returns the first HTML text under p, which Gmail has turned into UTF-8, or nil.
+func htmlBody(p *api.MessagePart) *api.MessagePartBody {
+	if strings.EqualFold(p.MimeType, "text/html") && p.Filename == "" {
+		return p.Body
+	}
+	for _, child := range p.Parts {
+		if body := htmlBody(child); body != nil {
+			return body
+		}
+	}
+	return nil
 }
 
 // summaryCache holds summaries, with bare labels. Only labels ever change, and

@@ -16,6 +16,7 @@ import (
 
 	"postern/internal/access"
 	"postern/internal/refusal"
+	"postern/internal/vault"
 )
 
 // maxBatch is the size that Google advises.
@@ -110,6 +111,9 @@ func (b *batch) send(ctx context.Context, indexes []int) error {
 		i, err := strconv.Atoi(strings.TrimPrefix(strings.Trim(part.Header.Get("Content-Id"), "<>"), "response-"))
 		if err == nil && slices.Contains(indexes, i) {
 			b.parts[i] = b.readPart(part)
+			if Status(b.parts[i].Err) == http.StatusUnauthorized { // the batch itself is answered with 200
+				b.c.link.tokens.drop(vault.Secret(strings.TrimPrefix(resp.Request.Header.Get("Authorization"), "Bearer ")))
+			}
 		}
 	}
 	return nil
@@ -120,10 +124,10 @@ func (b *batch) readPart(r io.Reader) Part {
 	if err != nil {
 		return Part{Err: unreachable(err)}
 	}
-	defer resp.Body.Close()
-	if resp.StatusCode != http.StatusOK {
-		return Part{Err: readFault(resp.StatusCode, resp.Body).word(b.c.link.alias, access.Gmail)}
+	if resp, err = b.c.judge(resp, access.Gmail, false); err != nil {
+		return Part{Err: err}
 	}
+	defer resp.Body.Close()
 	body, err := io.ReadAll(resp.Body)
 	if err != nil {
 		return Part{Err: unreachable(err)}
