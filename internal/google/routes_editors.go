@@ -15,12 +15,12 @@ func editorRoutes() []Route {
 	return []Route{
 		{Method: "GET", Host: hostDocs, Path: doc, Cost: 1, Ops: anyOf(read, update)},
 		{Method: "GET", Host: hostSheets, Path: sheet, Cost: 1, Ops: anyOf(read, update)},
-		{Method: "GET", Host: hostSheets, Path: sheet + "/values/*", Cost: 1, Ops: anyOf(read, update)},
+		{Method: "GET", Host: hostSheets, Path: sheet + "/values:batchGet", Cost: 1, Ops: anyOf(read)},
 
 		{Method: "POST", Host: hostDocs, Path: doc + ":batchUpdate", Effect: Writes, Cost: 1, Ops: anyOf(update),
-			Inspect: onlyRequests("insertText", "deleteContentRange")},
+			Inspect: onlyRequests("insertText", "deleteContentRange", "deleteParagraphBullets", "updateParagraphStyle", "updateTextStyle", "createNamedRange")},
 		{Method: "POST", Host: hostSheets, Path: sheet + ":batchUpdate", Effect: Writes, Cost: 1, Ops: anyOf(update),
-			Inspect: onlyRequests("updateCells", "appendCells", "appendDimension", "createDeveloperMetadata")},
+			Inspect: onlyRequests("updateCells", "appendCells", "appendDimension", "createDeveloperMetadata", "deleteDeveloperMetadata")},
 	}
 }
 
