@@ -82,7 +82,7 @@ func (d *client) locate(ctx context.Context, given string) (Place, error) {
 // endingIn returns the places whose path is wanted, or failing that ends in it.
 func (d *client) endingIn(ctx context.Context, wanted string) ([]Place, error) {
 	last := wanted[strings.LastIndex(wanted, "/")+1:] // though a name may hold a slash too
-	found, err := d.all(ctx, "name = "+quote(last)+" or name = "+quote(wanted), maxBrowsed)
+	found, err := d.all(ctx, named(last)+" or "+named(wanted), maxBrowsed)
 	if err != nil {
 		return nil, err
 	}

@@ -48,13 +48,10 @@ func (p permission) who() string {
 	return cmp.Or(p.Email, "a deleted account")
 }
 
-func (d *client) permissionPages(ctx context.Context, id string) *api.PermissionsListCall {
-	return d.Permissions.List(id).SupportsAllDrives(true).Fields("nextPageToken,permissions(" + permissionFields + ")").Context(ctx)
-}
-
 func (d *client) permissions(ctx context.Context, id string) ([]permission, error) {
 	var all []permission
-	err := d.permissionPages(ctx, id).PageSize(100).Pages(ctx, func(page *api.PermissionList) error {
+	request := d.Permissions.List(id).SupportsAllDrives(true).PageSize(100).Fields("nextPageToken,permissions(" + permissionFields + ")")
+	err := request.Pages(ctx, func(page *api.PermissionList) error {
 		for _, p := range page.Permissions {
 			all = append(all, permissionOf(p))
 		}
