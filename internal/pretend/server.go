@@ -86,7 +86,7 @@ func products() []product {
 	return []product{
 		{routes: oauthRoutes},
 		{routes: gmailRoutes, sample: gmailSample},
-		{routes: driveRoutes},
+		{routes: driveRoutes, sample: driveSample},
 		{routes: tasksRoutes},
 		{routes: peopleRoutes},
 	}
