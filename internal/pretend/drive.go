@@ -66,7 +66,11 @@ func importNative(googleType, source string, data []byte) (nativeContent, error)
 		return nil, badRequest("The requested conversion is not supported.")
 	}
 	switch googleType {
-	case DocType, SheetType, SlidesType:
+	case DocType:
+		return importDoc(string(data)), nil
+	case SheetType:
+		return importSheet(string(data))
+	case SlidesType:
 		return plainContent(data), nil
 	}
 	return nil, nil

@@ -87,6 +87,8 @@ func products() []product {
 		{routes: oauthRoutes},
 		{routes: gmailRoutes, sample: gmailSample},
 		{routes: driveRoutes, sample: driveSample},
+		{routes: docsRoutes},
+		{routes: sheetsRoutes},
 		{routes: tasksRoutes},
 		{routes: peopleRoutes},
 	}

@@ -1,0 +1,210 @@
+package pretend
+
+import (
+	"cmp"
+	"fmt"
+	"regexp"
+	"slices"
+	"strings"
+	"sync"
+	"unicode/utf16"
+)
+
+// Structure takes up indexes as text does, so it is kept in line, as units that text cannot hold.
+const (
+	unitImage      = 0x01
+	unitTableStart = 0x10
+	unitTableEnd   = 0x11
+	unitRowStart   = 0x12
+	unitCellStart  = 0x1c
+)
+
+// doc is the content of a Doc.
+type doc struct {
+	tabs []*docTab
+	// source is the Markdown that the Doc was made from, until it is edited.
+	source string
+}
+
+type docTab struct {
+	id, title, parent string
+	// units[i] has the index i+1. The last is always a line feed.
+	units []docUnit
+	// named are the names of its named ranges.
+	named []string
+}
+
+// docUnit is one UTF-16 unit. The line feed that ends a paragraph holds its style.
+type docUnit struct {
+	code uint16
+	runStyle
+	paragraphStyle
+}
+
+type runStyle struct {
+	bold, italic, white, tiny, suggested bool
+	link                                 string
+}
+
+type paragraphStyle struct {
+	heading int
+	// list is "bullets", "numbers" or empty.
+	list  string
+	level int
+}
+
+func (u docUnit) structural() bool { return u.code >= unitTableStart && u.code < ' ' }
+
+func docUnits(text string, style runStyle) (units []docUnit) {
+	for _, code := range utf16.Encode([]rune(text)) {
+		units = append(units, docUnit{code: code, runStyle: style})
+	}
+	return units
+}
+
+func docText(units []docUnit) string {
+	var codes []uint16
+	for _, u := range units {
+		if !u.structural() && u.code != unitImage {
+			codes = append(codes, u.code)
+		}
+	}
+	return string(utf16.Decode(codes))
+}
+
+func importDoc(markdown string) *doc {
+	return &doc{source: markdown, tabs: []*docTab{{id: "t.0", title: "Tab 1", units: parseMarkdown(markdown)}}}
+}
+
+func (d *doc) text() string {
+	if d.source != "" {
+		return d.source
+	}
+	var text strings.Builder
+	for _, t := range d.tabs {
+		text.WriteString(docText(t.units))
+	}
+	return strings.TrimSuffix(text.String(), "\n")
+}
+
+func (d *doc) clone() nativeContent {
+	out := &doc{source: d.source}
+	for _, t := range d.tabs {
+		out.tabs = append(out.tabs, &docTab{t.id, t.title, t.parent, slices.Clone(t.units), slices.Clone(t.named)})
+	}
+	return out
+}
+
+// tab returns the tab with that id, the first for none, or nil.
+func (d *doc) tab(id string) *docTab {
+	if i := slices.IndexFunc(d.tabs, func(t *docTab) bool { return id == "" || t.id == id }); i >= 0 {
+		return d.tabs[i]
+	}
+	return nil
+}
+
+// DocTab is a further tab of a Doc.
+type DocTab struct {
+	Title string
+	// Parent is the id of the tab that it is under, if any. The first tab's id is "t.0".
+	Parent string
+	// Content is Markdown. Here and in a Doc's File.Content, text can also be put
+	// inside <white>, <tiny> or <ins> (a suggestion), and <img> is an image.
+	Content string
+}
+
+// AddDocTab adds a tab to a Doc and returns its id.
+func (a *Account) AddDocTab(fileID string, t DocTab) string {
+	defer a.lock()()
+	f := a.findFile(fileID)
+	d, id := f.native.(*doc), fmt.Sprintf("t.%012x", a.server.nextSerial())
+	d.source, d.tabs = "", append(d.tabs, &docTab{id: id, title: t.Title, parent: t.Parent, units: parseMarkdown(t.Content)})
+	f.touch(a.server.now())
+	return id
+}
+
+// DocText returns the text of a Doc's tab, hidden or not, with a line feed after
+// each paragraph. An empty tabID is the first tab.
+func (a *Account) DocText(fileID, tabID string) string {
+	defer a.lock()()
+	return docText(a.findFile(fileID).native.(*doc).tab(tabID).units)
+}
+
+var (
+	blockShape  = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^( *)(?:(#{1,6}) |([-*]) |(\d+)\. )?(.*)$`) })
+	inlineShape = sync.OnceValue(func() *regexp.Regexp {
+		return regexp.MustCompile(`\*\*(.+?)\*\*|\*(\S.*?)\*|<white>(.*?)</white>|<tiny>(.*?)</tiny>|<ins>(.*?)</ins>|\[([^\]]+)\]\((\S+?)\)|<img>`)
+	})
+)
+
+// parseMarkdown makes a paragraph of each line. It knows headings, lists, tables, emphasis and links.
+func parseMarkdown(markdown string) (units []docUnit) {
+	add := func(codes ...uint16) {
+		for _, code := range codes {
+			units = append(units, docUnit{code: code})
+		}
+	}
+	inTable := false
+	for line := range strings.Lines(markdown + "\n\n") {
+		line = strings.TrimRight(line, " \r\n")
+		isRow := strings.HasPrefix(line, "|")
+		switch {
+		case isRow && !inTable && (units == nil || units[len(units)-1].structural()):
+			add('\n', unitTableStart) // a paragraph always comes before a table
+		case isRow && !inTable:
+			add(unitTableStart)
+		case inTable && !isRow:
+			add(unitTableEnd)
+		}
+		if inTable = isRow; isRow && strings.Trim(line, "|-: ") != "" {
+			add(unitRowStart)
+			for cell := range strings.SplitSeq(strings.TrimSuffix(line[1:], "|"), "|") {
+				add(unitCellStart)
+				units = append(units, parseInline(strings.TrimSpace(cell), runStyle{})...)
+				add('\n')
+			}
+		} else if !isRow && line != "" {
+			m := blockShape().FindStringSubmatch(line)
+			style := paragraphStyle{heading: len(m[2])}
+			if m[3] != "" {
+				style.list, style.level = "bullets", min(len(m[1])/4, 8)
+			} else if m[4] != "" {
+				style.list, style.level = "numbers", min(len(m[1])/4, 8)
+			}
+			units = append(append(units, parseInline(m[5], runStyle{})...), docUnit{code: '\n', paragraphStyle: style})
+		}
+	}
+	if units == nil || units[len(units)-1].structural() {
+		add('\n')
+	}
+	return units
+}
+
+func parseInline(text string, style runStyle) (units []docUnit) {
+	for {
+		at := inlineShape().FindStringIndex(text)
+		if at == nil {
+			return append(units, docUnits(keptByDocs(text), style)...)
+		}
+		m, inner := inlineShape().FindStringSubmatch(text), style
+		for i, flag := range []*bool{&inner.bold, &inner.italic, &inner.white, &inner.tiny, &inner.suggested} {
+			*flag = *flag || m[i+1] != ""
+		}
+		inner.link = cmp.Or(m[7], style.link)
+		units = slices.Concat(units, docUnits(keptByDocs(text[:at[0]]), style), parseInline(cmp.Or(m[1:7]...), inner))
+		if m[0] == "<img>" {
+			units = append(units, docUnit{code: unitImage})
+		}
+		text = text[at[1]:]
+	}
+}
+
+// keptByDocs drops most control characters and all of private use.
+func keptByDocs(text string) string {
+	return strings.Map(func(r rune) rune {
+		if r <= 0x08 || r >= 0x0c && r < ' ' || r >= 0xe000 && r <= 0xf8ff {
+			return -1
+		}
+		return r
+	}, text)
+}
