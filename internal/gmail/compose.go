@@ -33,7 +33,7 @@ type composeArgs struct {
 	ReplyAll    bool     `json:"reply_all"`
 	Forward     string   `json:"forward_message_id" tool:"resource"`
 	Attachments []string `json:"attachments" doc:"paths or drive:ID"`
-	Signature   *bool    `json:"signature"`
+	Signature   *bool    `json:"signature" doc:"default true"`
 }
 
 func (a composeArgs) empty() bool {

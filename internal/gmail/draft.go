@@ -27,7 +27,7 @@ func (w writer) createTool() tool.Tool {
 func describeCreate(l letter) tool.Effect {
 	k := l.card("Save a draft")
 	k.Note("Nothing is sent.")
-	return tool.Effect{Card: k, Where: folder(l.Account, "Drafts", "drafts")}
+	return tool.Effect{Card: k, People: l.Content.Emails, Where: folder(l.Account, "Drafts", "drafts")}
 }
 
 func saveDraft(ctx context.Context, c *tool.Call, l letter) (any, error) {

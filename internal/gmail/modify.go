@@ -271,10 +271,16 @@ func modify(ctx context.Context, c *tool.Call, t triage) (any, error) {
 	box := mailboxOf(c)
 	add, err := t.adding(ctx, box, func(name string) (label, error) {
 		l, err := box.createLabel(ctx, name)
-		if err == nil {
-			c.Step(fmt.Sprintf("Created the label %q.", name))
+		if err != nil {
+			// Only the answer may be lost. If the list fails too, the first error stands.
+			labels, _ := box.labels(ctx)
+			var made bool
+			if l, made = findLabel(labels, name); !made {
+				return l, err
+			}
 		}
-		return l, err
+		c.Step(fmt.Sprintf("Created the label %q.", name))
+		return l, nil
 	})
 	if err != nil {
 		return nil, err
