@@ -4,16 +4,27 @@ import (
 	"archive/zip"
 	"bytes"
 	"context"
+	"errors"
 	"fmt"
 	"io"
 	"os"
 	"strings"
 	"testing"
+	"time"
 
 	"postern/internal/refusal"
 )
 
+// ballast fills a child's heap without touching the memory.
+var ballast []byte
+
 func TestMain(m *testing.M) {
+	switch job := os.Args[len(os.Args)-1]; {
+	case job == "ballast":
+		ballast = make([]byte, maxMemory)
+	case job == string(officeJob) && os.Getenv("POSTERN_TEST_SECRET") != "":
+		os.Exit(1)
+	}
 	RunIfChild()
 	os.Exit(m.Run())
 }
@@ -136,7 +147,11 @@ func zipOf(parts ...string) string {
 	var out bytes.Buffer
 	archive := zip.NewWriter(&out)
 	for i := 0; i < len(parts); i += 2 {
-		w, _ := archive.Create(parts[i])
+		header := &zip.FileHeader{Name: parts[i]}
+		if len(parts[i+1]) > bombSize {
+			header.Method = zip.Deflate
+		}
+		w, _ := archive.CreateHeader(header)
 		_, _ = io.WriteString(w, parts[i+1])
 	}
 	archive.Close()
@@ -229,16 +244,35 @@ func TestHostileOfficeFilesAreRefused(t *testing.T) {
 	expectRefusal(t, "string.xlsx", excelOf(`<row><c t="s"><v>7</v></c></row>`), refusal.Invalid, "damaged")
 }
 
-func TestAChildThatNeedsTooMuchMemoryIsEnded(t *testing.T) {
-	if testing.Short() {
-		t.Skip("fills the child's memory")
+// endless returns a file that keeps a child waiting.
+func endless(t *testing.T) *os.File {
+	r, w, err := os.Pipe()
+	if err != nil {
+		t.Fatal(err)
 	}
-	// Each of many paragraphs is given the one long colour of its style.
-	expectRefusal(t, "hungry.docx", zipOf(
-		"word/document.xml", "<d><t>x</t>"+strings.Repeat(`<p><pPr><pStyle val="s"/></pPr></p>`, 2000)+"</d>",
-		"word/_rels/document.xml.rels", rels("styles", "styles.xml"),
-		"word/styles.xml", `<style styleId="s"><rPr><color val="`+strings.Repeat("f", 1<<20)+`"/></rPr></style>`,
-	), refusal.TooLarge, "memory")
+	t.Cleanup(func() { r.Close(); w.Close() })
+	return r
+}
+
+func TestAChildThatNeedsTooMuchMemoryIsEnded(t *testing.T) {
+	if _, err := inChild(t.Context(), "ballast", endless(t)); !refusal.Is(err, refusal.TooLarge) || !strings.Contains(err.Error(), "memory") {
+		t.Errorf("got %v (%d bytes of ballast here)", err, len(ballast))
+	}
+}
+
+func TestAChildThatTakesTooLongIsEnded(t *testing.T) {
+	ctx, cancel := context.WithTimeout(t.Context(), 100*time.Millisecond)
+	defer cancel()
+	if _, err := inChild(ctx, officeJob, endless(t)); !errors.Is(err, context.DeadlineExceeded) {
+		t.Errorf("got %v", err)
+	}
+}
+
+func TestTheChildInheritsNoEnvironment(t *testing.T) {
+	t.Setenv("POSTERN_TEST_SECRET", "x") // TestMain fails a child that sees it
+	if _, err := read(t, "a.docx", "", wordOf(wordBody)); err != nil {
+		t.Error(err)
+	}
 }
 
 func TestLongTextIsCutWithANote(t *testing.T) {

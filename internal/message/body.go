@@ -11,8 +11,11 @@ import (
 	"postern/internal/extract/visible"
 )
 
-// maxHTMLParts is how many HTML parts are read as body. Later ones are listed as attachments.
-const maxHTMLParts = 30
+// Once a mail has had this many HTML parts, or bytes of them, further ones are listed as attachments.
+const (
+	maxHTMLParts = 30
+	maxHTMLBytes = 1 << 20
+)
 
 // A body is the readable content of one entity, in each of its forms.
 type body struct {
@@ -29,10 +32,7 @@ func (m *Message) read(e *entity) body {
 	if e.children == nil {
 		m.leaves = append(m.leaves, e)
 		disposition, filename := e.disposition()
-		if e.mediaType == "text/html" {
-			m.htmlParts++
-		}
-		readable := e.mediaType == "text/plain" || e.mediaType == "text/html" && m.htmlParts <= maxHTMLParts
+		readable := e.mediaType == "text/plain" || e.mediaType == "text/html" && m.htmlParts < maxHTMLParts && m.htmlBytes < maxHTMLBytes
 		if !readable || disposition == "attachment" || filename != "" {
 			m.attach(e)
 			return body{}
@@ -64,6 +64,7 @@ func (m *Message) readText(e *entity) body {
 	}
 	var text visible.Text
 	if e.mediaType == "text/html" {
+		m.htmlParts, m.htmlBytes = m.htmlParts+1, m.htmlBytes+len(source.Text)
 		text = m.toText(source.Text)
 		b.plain, b.html, b.hasHTML = text.Text, source.Text, true
 		if text.Shortened {

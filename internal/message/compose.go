@@ -16,8 +16,7 @@ const (
 	// MaxSendSize is the largest mail, as encoded, that Gmail takes by both the API and SMTP.
 	MaxSendSize = 35_882_577
 
-	maxBody    = 256 << 10 // bytes of Markdown
-	maxSubject = 2000      // bytes
+	maxSubject = 2000 // bytes
 )
 
 // Outgoing is a mail to be written. A draft may leave everything but From empty.
@@ -112,13 +111,10 @@ type content struct {
 }
 
 func newContent(markdown, signature string) (*content, error) {
-	if len(markdown) > maxBody {
-		return nil, refusal.New(refusal.TooLarge, "The body is over %d KiB.", maxBody>>10).Then("Shorten it, or attach it as a file.")
-	}
 	markdown = strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(strings.ToValidUTF8(strings.TrimPrefix(markdown, "\ufeff"), "\ufffd"))
 	rendered, err := markdownToHTML(markdown)
 	if err != nil {
-		return nil, refusal.New(refusal.Invalid, "The body could not be read as Markdown: %w", err)
+		return nil, err
 	}
 	c := &content{plain: markdown, html: rendered}
 	if signature == "" {

@@ -11,13 +11,19 @@ import (
 	"github.com/yuin/goldmark/renderer/html"
 	"github.com/yuin/goldmark/text"
 	"github.com/yuin/goldmark/util"
+
+	"postern/internal/refusal"
 )
 
 // markdownToHTML renders a body so that the HTML can do nothing that its
 // source does not show. The parser does not know raw HTML, which therefore
 // stays text. An image becomes a link, so nothing loads by itself. A link that
 // is not to a web page, an address or a telephone number loses its target.
+// Lines such as "[1]: https://example.com" stay text too, and do not vanish.
 func markdownToHTML(source string) (string, error) {
+	if err := checkMarkdown(source); err != nil {
+		return "", err
+	}
 	rawHTML := func(v util.PrioritizedValue) bool {
 		return v.Value == parser.NewHTMLBlockParser() || v.Value == parser.NewRawHTMLParser()
 	}
@@ -25,15 +31,57 @@ func markdownToHTML(source string) (string, error) {
 		goldmark.WithParser(parser.NewParser(
 			parser.WithBlockParsers(slices.DeleteFunc(parser.DefaultBlockParsers(), rawHTML)...),
 			parser.WithInlineParsers(slices.DeleteFunc(parser.DefaultInlineParsers(), rawHTML)...),
-			parser.WithParagraphTransformers(parser.DefaultParagraphTransformers()...),
 			parser.WithASTTransformers(util.Prioritized(linkGuard{}, 0)),
 		)),
 		goldmark.WithExtensions(extension.Table, extension.Strikethrough),
 		goldmark.WithRendererOptions(html.WithHardWraps()),
 	)
 	var out strings.Builder
-	err := markdown.Convert([]byte(source), &out)
-	return out.String(), err
+	if err := markdown.Convert([]byte(source), &out); err != nil {
+		return "", refusal.New(refusal.Invalid, "The body could not be read as Markdown: %w", err)
+	}
+	return out.String(), nil
+}
+
+// The parser's time grows with the square of these.
+const (
+	maxBody     = 256 << 10 // bytes
+	maxLines    = 10_000
+	maxBrackets = 1000
+	maxMarks    = 20_000 // of emphasis
+	maxNesting  = 200
+	maxCells    = 200_000
+)
+
+func checkMarkdown(source string) error {
+	refuse := func(limit int, what string) error {
+		return refusal.New(refusal.TooLarge, "The body has over %d %s.", limit, what).Then("Shorten it, or attach it as a file.")
+	}
+	switch {
+	case len(source) > maxBody:
+		return refuse(maxBody>>10, "KiB of text")
+	case strings.Count(source, "\n") > maxLines:
+		return refuse(maxLines, "lines")
+	case strings.Count(source, "[") > maxBrackets:
+		return refuse(maxBrackets, "links or square brackets")
+	case strings.Count(source, "*")+strings.Count(source, "_")+strings.Count(source, "~") > maxMarks:
+		return refuse(maxMarks, "marks of emphasis")
+	}
+	cells, columns := 0, 0
+	for line := range strings.Lines(source) {
+		markers := line[:len(line)-len(strings.TrimLeft(line, "> \t-+*0123456789.)"))]
+		if max(strings.Count(markers, ">"), len(strings.Fields(markers))) > maxNesting {
+			return refuse(maxNesting, "levels of quotes or lists")
+		}
+		// A short row is filled up to the width of its table.
+		if columns = max(columns, strings.Count(line, "|")); strings.Trim(line, " \t\n") == "" {
+			columns = 0
+		}
+		if cells += columns; cells > maxCells {
+			return refuse(maxCells, "table cells")
+		}
+	}
+	return nil
 }
 
 type linkGuard struct{}

@@ -40,6 +40,7 @@ type Message struct {
 	leaves    []*entity
 	toText    func(html string) visible.Text
 	htmlParts int
+	htmlBytes int
 	shortened bool
 }
 

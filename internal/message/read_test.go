@@ -171,6 +171,11 @@ func TestAbsurdMailIsRefused(t *testing.T) {
 	}
 }
 
+func TestHTMLPartsPastTheLimitAreListed(t *testing.T) {
+	m := mustParse(t, multi("mixed", slices.Repeat([]string{leaf("text/html", "x")}, maxHTMLParts+2)...))
+	equal(t, "read and listed", []int{strings.Count(m.Body, "x"), len(m.Attachments)}, []int{maxHTMLParts, 2})
+}
+
 func TestShortenedLinksCanBeHadWhole(t *testing.T) {
 	link := "https://click.example.com/" + strings.Repeat("x", 200)
 	m := mustParse(t, leaf("text/html", strings.Repeat(`<p><a href="`+link+`">more</a>`, 9)))

@@ -167,6 +167,11 @@ func TestOversizedMailIsNotComposed(t *testing.T) {
 	for name, o := range map[string]Outgoing{
 		"attachment": {Attachments: []File{{Name: "a", Data: make([]byte, 27<<20)}}},
 		"body":       {Body: strings.Repeat("x", maxBody+1)},
+		"lines":      {Body: strings.Repeat("\n", maxLines+1)},
+		"brackets":   {Body: strings.Repeat("[a](", maxBrackets+1)},
+		"emphasis":   {Body: strings.Repeat("*a_ ", maxMarks)},
+		"nesting":    {Body: strings.Repeat("> - ", maxNesting) + "x"},
+		"table":      {Body: strings.Repeat("a|", 1000) + "\n" + strings.Repeat("-|", 1000) + strings.Repeat("\na", 1000)},
 		"subject":    {Subject: strings.Repeat("x", maxSubject+1)},
 		"recipients": {To: slices.Repeat([]Address{bo}, MaxRecipients+1)},
 	} {

@@ -36,7 +36,7 @@ func WholeHTML(src string) Text { return convert(src, false) }
 func convert(src string, shorten bool) Text {
 	doc, ok := parse(strings.TrimPrefix(src, "\ufeff"))
 	if !ok {
-		return Text{Notes: []string{"The HTML was not read: it is far larger or more deeply nested than a real page."}}
+		return Text{Notes: []string{"The formatted text was not read: its markup is too large or too deeply nested."}}
 	}
 	hidden := removeHidden(doc)
 	var r renderer
@@ -101,7 +101,8 @@ func tooManyNodes(src string) bool {
 		copies, link, nodes int
 	)
 	z := html.NewTokenizer(strings.NewReader(src))
-	for nodes <= maxNodes {
+	// A short source has no business making a large tree either.
+	for nodes <= min(maxNodes, maxNodes/20+8*len(src)) {
 		kind := z.Next()
 		nodes++
 		if kind == html.ErrorToken {
