@@ -25,6 +25,8 @@ type content struct {
 	Text string
 	// Type is the type that Text is sent as.
 	Type string
+	// Cells tells that it becomes a Sheet.
+	Cells bool
 }
 
 // contentFor checks text as the content of a file of the given type: Markdown
@@ -37,24 +39,25 @@ func contentFor(fileType, text string) (content, error) {
 	switch fileType {
 	case TypeDoc:
 		text = strings.ReplaceAll(strings.TrimPrefix(text, "\ufeff"), "\r\n", "\n")
-		return content{text, "text/markdown"}, checkMarkdown(text)
+		return content{Text: text, Type: "text/markdown"}, checkMarkdown(text)
 	case TypeSheet:
 		clean, err := cleanCSV(text)
-		return content{clean, "text/csv"}, err
+		return content{Text: clean, Type: "text/csv", Cells: true}, err
 	}
-	return content{text, fileType}, nil
+	return content{Text: text, Type: fileType}, nil
 }
 
 // show puts all of the content on the card.
 func (c content) show(on *card.Card) {
-	if c.Type == "text/csv" && c.Text != "" {
-		if rows, err := csvReader(c.Text).ReadAll(); err == nil {
-			on.Tables = append(on.Tables, card.Table{Rows: rows})
-			return
-		}
-	}
-	if on.Body = c.Text; c.Text == "" {
+	switch {
+	case c.Text == "":
 		on.Note("The file will be empty.")
+	case c.Cells:
+		rows, _ := csvReader(c.Text).ReadAll() // cleanCSV wrote it
+		on.Tables = append(on.Tables, card.Table{Rows: rows})
+		on.Note("Sheets reads numbers and dates as such, so 007 becomes 7.")
+	default:
+		on.Body = c.Text
 	}
 }
 
@@ -86,7 +89,7 @@ func checkMarkdown(markdown string) error {
 
 // formula matches a cell that Sheets would compute on import, rather than keep or read as a number.
 var formula = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(`(?s)^[\s\p{Z}\p{Cf}]*(?:[=＝]|\+.*[^\d.,%\s]|[-@].*\w\s*\()`)
+	return regexp.MustCompile(`(?s)^[\s\p{Z}\p{Cf}]*(?:[=＝]|\+.*[^\d.,%]|[-@].*\w\s*\()`)
 })
 
 func csvReader(text string) *csv.Reader {

@@ -63,7 +63,7 @@ type keptRead struct {
 func readTool(readers map[string]Reader) tool.Tool {
 	return tool.Read(tool.Spec{
 		Name:        "drive_read",
-		Description: "A file's text: Doc as Markdown, Sheet as CSV, Slides, PDF, Office. Other than Google's own are also downloaded.",
+		Description: "Read a file as text: a Doc as Markdown, a Sheet as CSV, Slides, PDF, Office. Ordinary files are also saved to path.",
 		Op:          access.DriveRead,
 		Untrusted:   true,
 	}, using(func(d *client, ctx context.Context, args readArgs) (r readResult, err error) {

@@ -2,6 +2,7 @@ package drive
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"encoding/json"
 	"fmt"
@@ -23,7 +24,7 @@ const (
 	// chunkSize is a multiple of 256 KiB, as Google asks. A chunk is streamed, never held.
 	chunkSize = 8 << 20
 	// maxSetbacks is how many requests in a row may bring an upload no further.
-	maxSetbacks = 6
+	maxSetbacks = 12
 	// resumePause, times the setbacks so far, is the wait before asking how far an upload has come.
 	resumePause = 500 * time.Millisecond
 )
@@ -57,32 +58,29 @@ func (d *client) upload(ctx context.Context, u upload) (*api.File, error) {
 		return nil, err
 	}
 	size := u.content.Size()
-	var have int64
-	for setbacks, ask := 0, false; ; {
-		length := min(chunkSize, size-have)
-		if ask {
-			length = 0
-		}
+	have, length := int64(0), min(chunkSize, size)
+	for setbacks := 0; ; setbacks++ {
 		file, now, err := d.put(ctx, session, u.content, have, length)
-		if file != nil {
+		switch {
+		case file != nil:
 			return file, nil
-		}
-		if ask = err != nil; !ask && now > have {
+		case err != nil && (size <= chunkSize || !passing(err)):
+			return nil, err
+		case now > have:
 			setbacks = 0
-		} else if setbacks++; setbacks > maxSetbacks && !ask {
-			err = refusal.New(refusal.Upstream, "Google takes no more of the upload")
+		case setbacks >= maxSetbacks:
+			return nil, cmp.Or[error](err, refusal.New(refusal.Upstream, "Google takes no more of the upload"))
 		}
 		if err == nil {
-			if have = now; u.progress != nil {
+			have, length = now, min(chunkSize, size-now)
+			if u.progress != nil {
 				u.progress(have)
 			}
 			continue
 		}
-		if size <= chunkSize || setbacks > maxSetbacks || !passing(err) {
-			return nil, err
-		}
 		select {
-		case <-time.After(time.Duration(setbacks-1) * resumePause):
+		case <-time.After(time.Duration(setbacks) * resumePause):
+			length = 0
 		case <-ctx.Done():
 			return nil, err
 		}

@@ -159,24 +159,29 @@ func (d *client) share(ctx context.Context, w sharing) (any, error) {
 			request.EmailMessage(w.Message)
 		}
 		made, err := request.Do()
-		if err != nil {
-			return "", err
+		if err == nil {
+			return made.Id, nil
 		}
-		return made.Id, nil
+		if len(w.Emails) > 1 && passing(err) { // a lost answer need not hold up the others
+			if id, unseen := d.granted(ctx, w, email); unseen == nil {
+				return id, nil
+			}
+		}
+		return "", err
 	})
 }
 
 func (d *client) findShare(ctx context.Context, w sharing) (any, error) {
+	return d.eachGrantee(w, func(email string) (string, error) { return d.granted(ctx, w, email) })
+}
+
+// granted looks for the permission that w gives to email, and returns its id.
+func (d *client) granted(ctx context.Context, w sharing, email string) (string, error) {
 	present, err := d.permissions(ctx, w.File.ID)
-	if err != nil {
-		return nil, err
+	if p := heldBy(present, email); p.Role == w.Role {
+		return p.ID, nil
 	}
-	return d.eachGrantee(w, func(email string) (string, error) {
-		if p := heldBy(present, email); p.Role == w.Role {
-			return p.ID, nil
-		}
-		return "", tool.ErrNotSeen
-	})
+	return "", cmp.Or(err, tool.ErrNotSeen)
 }
 
 // eachGrantee records a step for each person for whom grant gives a permission's id.

@@ -59,6 +59,9 @@ func (f Folder) openIn(dir, rel, name string) (*os.File, fs.FileInfo, error) {
 		err = refusal.New(refusal.TooLarge, "%q is larger than %s", name, card.Size(MaxSize)).Then("The person can upload it in the browser.")
 	case f.private(info):
 		err = refusal.New(refusal.Denied, "%q is part of Postern's own state", name).Then("It can never be attached or uploaded.")
+	case hardLinked(file):
+		err = refusal.New(refusal.Denied, "%q is a hard link, so it may be a file from outside the allowed folders", name).
+			Then("The person can put a plain copy in its place.")
 	default:
 		return file, info, nil
 	}
