@@ -87,10 +87,10 @@ func products() []product {
 		{routes: oauthRoutes},
 		{routes: gmailRoutes, sample: gmailSample},
 		{routes: driveRoutes, sample: driveSample},
-		{routes: docsRoutes},
-		{routes: sheetsRoutes},
-		{routes: tasksRoutes},
-		{routes: peopleRoutes},
+		{routes: docsRoutes, sample: docsSample},
+		{routes: sheetsRoutes, sample: sheetsSample},
+		{routes: tasksRoutes, sample: tasksSample},
+		{routes: peopleRoutes, sample: peopleSample},
 	}
 }
 

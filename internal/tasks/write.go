@@ -199,22 +199,6 @@ func check(ctx context.Context, c *tool.Call, ch change) error {
 	return err
 }
 
-func perform(ctx context.Context, c *tool.Call, ch change) (any, error) {
-	svc, err := service(ctx, c)
-	if err != nil {
-		return nil, err
-	}
-	if ch.ID == "" {
-		return create(ctx, c, svc, ch)
-	}
-	call := svc.Tasks.Patch(ch.List.ID, ch.ID, ch.patch())
-	call.Header().Set("If-Match", ch.Etag)
-	if _, err := call.Context(ctx).Do(); err != nil {
-		return nil, err
-	}
-	return written{ch.ID}, nil
-}
-
 // patch holds the fields that differ. Google clears one only when it is null.
 func (ch change) patch() *api.Task {
 	t := &api.Task{}
@@ -237,20 +221,4 @@ func (ch change) patch() *api.Task {
 		t.Status, t.NullFields = statusOpen, append(t.NullFields, "Completed")
 	}
 	return t
-}
-
-// find takes a changed task for proof. It differed when the write left, since
-// prepare refuses a change of nothing and check has compared the etag.
-func find(ctx context.Context, c *tool.Call, ch change) (any, error) {
-	if ch.ID == "" {
-		return findCreated(ctx, c, ch)
-	}
-	t, err := ch.current(ctx, c)
-	if err != nil {
-		return nil, err
-	}
-	if stateOf(t) != ch.After {
-		return nil, tool.ErrNotSeen
-	}
-	return written{ch.ID}, nil
 }
