@@ -22,6 +22,7 @@ type Account struct {
 	mail    mailbox
 
 	// Each product's state follows.
+	calendars  calendarState
 	driveState driveState
 	tasks      taskBook
 	contacts   []Contact

@@ -86,6 +86,7 @@ func products() []product {
 	return []product{
 		{routes: oauthRoutes},
 		{routes: gmailRoutes, sample: gmailSample},
+		{routes: calendarRoutes, sample: calendarSample},
 		{routes: driveRoutes, sample: driveSample},
 		{routes: docsRoutes, sample: docsSample},
 		{routes: sheetsRoutes, sample: sheetsSample},

@@ -1,0 +1,361 @@
+package calendar
+
+import (
+	"cmp"
+	"context"
+	"maps"
+	"slices"
+	"strings"
+
+	gcal "google.golang.org/api/calendar/v3"
+
+	"postern/internal/access"
+	"postern/internal/refusal"
+	"postern/internal/tool"
+)
+
+// The parts of a series that a write can apply to.
+const (
+	scopeThis      = "this"
+	scopeFollowing = "following"
+	scopeAll       = "all"
+)
+
+// plan is the frozen value of every Calendar write: its card and its requests both come from it.
+type plan struct {
+	Calendar calendar
+	// Me is the account's address.
+	Me string
+	// Ops must each hold for the calendar.
+	Ops []access.Op
+	// Readable tells that the session may read the calendar, so a result may show what was there before.
+	Readable bool
+
+	// Before is nil for a new event, and After for a deleted one. With scope
+	// "following" they are the part of the series from the chosen occurrence on.
+	Before, After *gcal.Event
+	// Scope is empty for an event that does not repeat.
+	Scope string
+	// Head is what scope "following" leaves of the series.
+	Head *gcal.Event
+	// Seen has the etag of each event that the card rests on.
+	Seen map[string]string
+
+	// Guests see the write. Notify tells whether Google also mails them.
+	Guests []string
+	Notify bool
+
+	Notes, Warnings []string
+}
+
+// planner is a plan in the making.
+type planner struct {
+	client
+	*plan
+	// readers are the accounts whose calendars the session may read.
+	readers []*tool.Call
+	// named is the event that the caller named, and changed the occurrences in
+	// scope that differ from their series.
+	named   *gcal.Event
+	changed []*gcal.Event
+}
+
+// begin starts a plan to do op in the calendar with that id.
+func begin(ctx context.Context, call *tool.Call, op access.Op, id string) (*planner, error) {
+	c, all, err := open(ctx, call)
+	if err != nil {
+		return nil, err
+	}
+	p := &planner{client: c, plan: &plan{Calendar: named(all, id), Me: c.Account.Email, Ops: []access.Op{op}}}
+	if err := p.Calendar.within(call, op); err != nil {
+		return nil, err
+	}
+	if !p.Calendar.Writable {
+		return nil, refusal.New(refusal.Invalid, "%s has no calendar %.100q that it can write to", c.Account.Alias, p.Calendar.ID).
+			Then(`Pass "primary", or the id of a writable calendar from calendar_list.`)
+	}
+	p.readers = c.Everywhere(access.CalendarRead)
+	p.Readable = p.covers(p.readers, access.CalendarRead)
+	return p, nil
+}
+
+// covers reports whether one of the calls may do op in the plan's calendar.
+func (p *planner) covers(calls []*tool.Call, op access.Op) bool {
+	return slices.ContainsFunc(calls, func(c *tool.Call) bool {
+		return c.Account.Alias == p.Account.Alias && c.Extent(op).Covers(p.Calendar.ids()...)
+	})
+}
+
+// need declares a further operation on the calendar.
+func (p *planner) need(op access.Op) error {
+	if err := p.Need(op); err != nil {
+		return err
+	}
+	p.Ops = append(p.Ops, op)
+	return p.Calendar.within(p.Call, op)
+}
+
+// load reads the event that a write names, and sets Before to the part that scope means.
+func (p *planner) load(ctx context.Context, id, scope string) error {
+	e, err := p.get(ctx, p.Calendar, id)
+	if refusal.Is(err, refusal.NotFound) {
+		return errNoEvent(id)
+	} else if err != nil {
+		return err
+	}
+	if isCancelled(e) {
+		return refusal.New(refusal.NotFound, "the event %.100q has been deleted", id).Then("Nothing more needs to be done to it.")
+	}
+	p.named, p.Before, p.Seen = e, e, map[string]string{e.Id: e.Etag}
+	isSeries := len(e.Recurrence) > 0
+	switch {
+	case !isSeries && e.RecurringEventId == "":
+		return nil
+	case scope == "":
+		return refusal.New(refusal.Invalid, "the event repeats, so scope is needed").
+			Then(`Pass scope "this" for one occurrence, "following" for it and all later ones, or "all", which includes past ones.`)
+	case isSeries && scope != scopeAll:
+		return refusal.New(refusal.Invalid, "scope %q needs the id of one occurrence, and this is the whole series", scope).
+			Then("Find the occurrence with calendar_events, by its date.")
+	}
+	if p.Scope = scope; scope == scopeThis {
+		return nil
+	}
+	if !isSeries {
+		if p.Before, err = p.get(ctx, p.Calendar, e.RecurringEventId); err != nil {
+			return err
+		}
+	}
+	if p.changed, err = p.exceptions(ctx, p.Calendar, p.Before); err != nil {
+		return err
+	}
+	p.Seen = etags(p.Before, p.changed)
+	if scope == scopeFollowing {
+		return p.cut()
+	}
+	return nil
+}
+
+// occurrence is when the series would have the named event.
+func (p *planner) occurrence() span {
+	first := spanOf(p.Before, p.Calendar.zone())
+	if p.named.OriginalStartTime == nil {
+		return first
+	}
+	return first.at(timeOf(p.named.OriginalStartTime, first.start.Location()))
+}
+
+// series reads how Before repeats. Its refusal quotes nothing of the event.
+func (p *planner) series() (series, error) {
+	s, err := parseSeries(p.Before.Recurrence, spanOf(p.Before, p.Calendar.zone()))
+	if err != nil {
+		return s, refusal.New(refusal.Invalid, "the event repeats by a rule that Postern cannot split or move").
+			Then(`Use scope "this", or make the change in Google Calendar.`)
+	}
+	return s, nil
+}
+
+// cut parts the series into Head and Before at the named occurrence.
+func (p *planner) cut() error {
+	whole, from := p.Before, p.occurrence()
+	if !from.start.After(spanOf(whole, p.Calendar.zone()).start) {
+		p.Scope = scopeAll
+		return nil
+	}
+	if !organizes(whole) {
+		return refusal.New(refusal.Invalid, "only its organizer can end a series part way").Then(`Use scope "this" or "all".`)
+	}
+	s, err := p.series()
+	if err != nil {
+		return err
+	}
+	head, tail := s.split(from.start)
+	var later []*gcal.Event
+	for _, e := range p.changed {
+		switch start := timeOf(e.OriginalStartTime, from.start.Location()); {
+		case start.Before(from.start):
+		case isCancelled(e): // it would come back in a new series
+			tail.except = append(tail.except, start)
+		default:
+			later = append(later, e)
+		}
+	}
+	p.Head, p.Before, p.changed = new(*whole), new(*whole), later
+	p.Head.Recurrence, p.Before.Recurrence = head.lines(), tail.lines()
+	from.put(p.Before)
+	return nil
+}
+
+// audience lists everyone but the person who sees any of the events.
+func (p *planner) audience(events ...*gcal.Event) []string {
+	var people []string
+	for _, e := range events {
+		if !organizes(e) {
+			people = append(people, strings.ToLower(e.Organizer.Email))
+		}
+		for _, a := range e.Attendees {
+			if !a.Self || !p.Calendar.Mine {
+				people = append(people, strings.ToLower(a.Email))
+			}
+		}
+	}
+	slices.Sort(people)
+	return slices.DeleteFunc(slices.Compact(people), func(email string) bool { return strings.EqualFold(email, p.Me) })
+}
+
+// reach declares that the guests of these events see the write, which takes
+// calendar.invite whether or not they are mailed. By default they are.
+func (p *planner) reach(notify *bool, events ...*gcal.Event) error {
+	p.Guests = p.audience(events...)
+	if len(p.Guests) == 0 && !slices.ContainsFunc(events, func(e *gcal.Event) bool { return e.AttendeesOmitted }) {
+		return nil
+	}
+	p.Notify = notify == nil || *notify
+	return p.need(access.CalendarInvite)
+}
+
+// answer declares a yes or no to an invitation. Without a comment and without
+// mail it carries none of the assistant's words, and so takes no calendar.invite.
+func (p *planner) answer(notify *bool, comment string) error {
+	p.Notify = p.covers(p.Everywhere(access.CalendarInvite), access.CalendarInvite)
+	if notify != nil {
+		p.Notify = *notify
+	}
+	switch {
+	case comment != "":
+		p.Guests = p.audience(p.Before)
+	case p.Notify:
+		p.Guests = []string{p.Before.Organizer.Email}
+	default:
+		return nil
+	}
+	return p.need(access.CalendarInvite)
+}
+
+func etags(series *gcal.Event, exceptions []*gcal.Event) map[string]string {
+	seen := map[string]string{series.Id: series.Etag}
+	for _, e := range exceptions {
+		seen[e.Id] = e.Etag
+	}
+	return seen
+}
+
+// check fails if the calendar has left the extent, or the event is not as the card showed it.
+func check(ctx context.Context, c client, p plan) error {
+	for _, op := range p.Ops {
+		if err := p.Calendar.within(c.Call, op); err != nil {
+			return err
+		}
+	}
+	if p.Before == nil {
+		return nil
+	}
+	now, err := c.get(ctx, p.Calendar, p.Before.Id)
+	if err != nil {
+		return err
+	}
+	var exceptions []*gcal.Event
+	if len(now.Recurrence) > 0 {
+		if exceptions, err = c.exceptions(ctx, p.Calendar, now); err != nil {
+			return err
+		}
+	}
+	if !maps.Equal(p.Seen, etags(now, exceptions)) {
+		return errChanged()
+	}
+	return nil
+}
+
+func errChanged() *refusal.Error {
+	return refusal.New(refusal.Invalid, "the event has changed since its card was made").Then("Read it again, and ask anew if the change is still wanted.")
+}
+
+// write is what the four writes differ in.
+type write[A any] struct {
+	prepare       func(context.Context, *tool.Call, A) (*planner, error)
+	describe      func(plan) tool.Effect
+	perform, find func(context.Context, client, plan) (saved, error)
+}
+
+func (w write[A]) tool(spec tool.Spec) tool.Tool {
+	connected := func(step func(context.Context, client, plan) (saved, error)) func(context.Context, *tool.Call, plan) (any, error) {
+		return func(ctx context.Context, call *tool.Call, p plan) (any, error) {
+			c, err := connect(ctx, call)
+			if err != nil {
+				return nil, err
+			}
+			result, err := step(ctx, c, p)
+			if err != nil {
+				return nil, err
+			}
+			return result, nil
+		}
+	}
+	return tool.Write(spec, tool.Writer[A, plan]{
+		Prepare: func(ctx context.Context, call *tool.Call, args A) (plan, error) {
+			p, err := w.prepare(ctx, call, args)
+			if err != nil {
+				return plan{}, err
+			}
+			return *p.plan, nil
+		},
+		Describe: w.describe,
+		Check: func(ctx context.Context, call *tool.Call, p plan) error {
+			c, err := connect(ctx, call)
+			if err != nil {
+				return err
+			}
+			return check(ctx, c, p)
+		},
+		Perform: connected(w.perform),
+		Find:    connected(w.find),
+	})
+}
+
+// saved is the result of a write. It holds none of the event's text.
+type saved struct {
+	EventID  string `json:"event_id"`
+	Calendar string `json:"calendar"`
+	Scope    string `json:"scope,omitempty"`
+	times
+	TimeZone string `json:"time_zone,omitempty"`
+	Meet     string `json:"meet,omitempty"`
+	Link     string `json:"link,omitempty"`
+	// Mailed tells whether Google mails anyone, and Notified whom.
+	Mailed   bool     `json:"mailed"`
+	Notified []string `json:"notified,omitempty"`
+	Note     string   `json:"note,omitempty"`
+}
+
+// result reports the event as Google saved it. Of one that was there before, a
+// session that may not read the calendar learns only the id.
+func (p plan) result(e *gcal.Event) saved {
+	s := saved{EventID: e.Id, Calendar: p.Calendar.ID, Scope: p.Scope, Mailed: p.Notify}
+	if p.Before != nil && !p.Readable {
+		return s
+	}
+	if p.Notify {
+		s.Notified = p.Guests
+	}
+	if p.After == nil {
+		return s
+	}
+	when := spanOf(e, p.Calendar.zone())
+	s.times, s.Link = when.times(when.start.Location()), e.HtmlLink
+	if !when.allDay {
+		s.TimeZone = when.start.Location().String()
+	}
+	if wantsMeet(p.After) {
+		if s.Meet = meetLink(e); s.Meet == "" {
+			s.Note = "Google has not made the Meet link yet. Read the event again shortly."
+		}
+	}
+	return s
+}
+
+func wantsMeet(e *gcal.Event) bool {
+	return e.ConferenceData != nil && e.ConferenceData.CreateRequest != nil && meetLink(e) == ""
+}
+
+// subject is the event that the write is about.
+func (p plan) subject() *gcal.Event { return cmp.Or(p.After, p.Before) }
