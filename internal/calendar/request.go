@@ -4,6 +4,7 @@ import (
 	"context"
 	"net/http"
 	"reflect"
+	"slices"
 	"time"
 
 	gcal "google.golang.org/api/calendar/v3"
@@ -54,9 +55,6 @@ func (c client) exceptions(ctx context.Context, cal calendar, series *gcal.Event
 func (c client) insert(ctx context.Context, p plan) (*gcal.Event, error) {
 	e := *p.After
 	e.Reminders = remindersFor(e.Reminders)
-	if len(p.Guests) == 0 {
-		e.Attendees = nil // the person alone needs no list
-	}
 	made, err := c.api.Events.Insert(p.Calendar.ID, &e).SendUpdates(p.sendUpdates()).
 		ConferenceDataVersion(1).SupportsAttachments(true).Context(ctx).Do()
 	if google.Status(err) == http.StatusConflict { // only this write knows the id, so it is there
@@ -118,7 +116,7 @@ func difference(before, after *gcal.Event, zone *time.Location) *gcal.Event {
 	text("Description", &patch.Description, before.Description, after.Description)
 	text("Location", &patch.Location, before.Location, after.Location)
 	text("Transparency", &patch.Transparency, before.Transparency, after.Transparency)
-	repeats := !reflect.DeepEqual(before.Recurrence, after.Recurrence)
+	repeats := !slices.Equal(before.Recurrence, after.Recurrence)
 	if repeats {
 		patch.Recurrence = after.Recurrence
 	}
@@ -131,7 +129,7 @@ func difference(before, after *gcal.Event, zone *time.Location) *gcal.Event {
 		}
 		patch.Start.NullFields, patch.End.NullFields = other, other
 	}
-	if !reflect.DeepEqual(before.Attendees, after.Attendees) {
+	if !slices.Equal(emailsOf(before.Attendees), emailsOf(after.Attendees)) {
 		patch.Attendees, patch.ForceSendFields = after.Attendees, append(patch.ForceSendFields, "Attendees")
 	}
 	if !reflect.DeepEqual(before.Reminders, after.Reminders) {

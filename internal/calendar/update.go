@@ -140,14 +140,14 @@ func (p *planner) regroup(args updateArgs) error {
 	if p.Before.AttendeesOmitted {
 		return refusal.New(refusal.Invalid, "Google does not show all the guests, so changing them would drop some").Then("Change them in Google Calendar.")
 	}
+	if both := without(add, without(add, remove)); len(both) > 0 {
+		return refusal.New(refusal.Invalid, "%s is to be both added and removed", both[0].Email)
+	}
 	if strangers := without(remove, p.Before.Attendees); len(strangers) > 0 && p.Readable {
 		return refusal.New(refusal.Invalid, "%s is not a guest", strangers[0].Email)
 	}
 	p.After.Attendees = append(without(p.Before.Attendees, remove), without(add, p.Before.Attendees)...)
-	if slices.Equal(emailsOf(p.After.Attendees), emailsOf(p.Before.Attendees)) {
-		return nil
-	}
-	return p.need(access.CalendarInvite)
+	return nil
 }
 
 // renew makes After a new event that is like the old in all but its identity.
@@ -168,7 +168,9 @@ func describeUpdate(p plan) tool.Effect {
 	p.addFacts(c, p.Before)
 	changes := p.changes()
 	for _, ch := range changes {
-		c.Changes = append(c.Changes, ch.Change)
+		if ch.Label != labelGuests { // two long lists would hide what differs
+			c.Changes = append(c.Changes, ch.Change)
+		}
 	}
 	c.Add("Add guests", emailsOf(without(p.After.Attendees, p.Before.Attendees))...)
 	c.Add("Remove guests", emailsOf(without(p.Before.Attendees, p.After.Attendees))...)
