@@ -48,13 +48,13 @@ func parseSeries(lines []string, first span) (series, error) {
 			rules = append(rules, strings.TrimSuffix(upper, ";"))
 			continue
 		}
-		_, list, _ := strings.Cut(strings.Replace(line, ";", ":", 1), ":")
+		list := line[len("EXDATE:"):]
 		dates, err := rrule.StrToDatesInLoc(list, zone)
 		if err != nil {
 			return bad("has an EXDATE that cannot be read")
 		}
 		for _, date := range dates {
-			if !strings.Contains(upper[strings.LastIndex(upper, ":"):], "T") || s.allDay {
+			if !strings.Contains(list[strings.LastIndex(list, ":")+1:], "T") || s.allDay {
 				date = atTimeOf(date, first.start)
 			}
 			s.except = append(s.except, date.In(zone))

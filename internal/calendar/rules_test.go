@@ -137,6 +137,7 @@ func TestRecurrenceReadsAsWords(t *testing.T) {
 func FuzzRecurrence(f *testing.F) {
 	f.Add("RRULE:FREQ=MONTHLY;BYDAY=-1FR;UNTIL=20271231 EXDATE;VALUE=DATE:20270326")
 	f.Add("FREQ=YEARLY;BYWEEKNO=20;BYDAY=MO;COUNT=3 EXDATE:20270326T090000Z")
+	f.Add("FREQ=DAILY EXDATE;20270302")
 	f.Fuzz(func(t *testing.T, text string) {
 		start := time.Date(2027, 3, 1, 9, 0, 0, 0, time.UTC)
 		first := span{start: start, end: start.Add(time.Hour)}
