@@ -30,8 +30,8 @@ type Rights struct {
 type Caller struct {
 	// Chain is the calling session, then each of its ancestors. All must allow a call.
 	Chain []Rights
-	// Ceiling is the project's manifest, or nil where there is none.
-	Ceiling *Capabilities
+	// Ceilings are the manifests of the signed projects that it works in.
+	Ceilings []Capabilities
 }
 
 // Decide answers whether the caller may do op on the account. It returns the
@@ -65,8 +65,10 @@ func Decide(account string, rules Rules, caller Caller, op Op, now time.Time) (E
 			return nil, LayerZone
 		}
 	}
-	if caller.Ceiling != nil && !allows(LayerManifest, *caller.Ceiling) {
-		return nil, LayerManifest
+	for _, ceiling := range caller.Ceilings {
+		if !allows(LayerManifest, ceiling) {
+			return nil, LayerManifest
+		}
 	}
 	if len(caller.Chain) == 0 {
 		return nil, LayerSession
@@ -81,8 +83,8 @@ func Decide(account string, rules Rules, caller Caller, op Op, now time.Time) (E
 
 // Bound is one layer's limit: a thing must be in one of these resources.
 type Bound struct {
-	Layer     Layer
-	Resources []string
+	Layer     Layer    `json:"layer"`
+	Resources []string `json:"resources"`
 }
 
 // Extent is where an allowed operation may act. Every bound must hold, so an
@@ -103,3 +105,25 @@ func (e Extent) Excludes(ids ...string) Layer {
 
 // Covers reports whether no layer [Extent.Excludes] the thing.
 func (e Extent) Covers(ids ...string) bool { return e.Excludes(ids...) == "" }
+
+// Use is how a call used one operation, kept so that a waiting write can be checked again.
+type Use struct {
+	Op     Op     `json:"op"`
+	Extent Extent `json:"extent,omitempty"`
+	// Things holds the ids of each thing that was found inside the extent.
+	Things [][]string `json:"things,omitempty"`
+}
+
+// Excluded names the layer of a later extent that rules the use out, or nothing.
+func (u Use) Excluded(later Extent) Layer {
+	for _, b := range later {
+		noNarrower := slices.ContainsFunc(u.Extent, func(was Bound) bool {
+			return !slices.ContainsFunc(was.Resources, func(id string) bool { return !slices.Contains(b.Resources, id) })
+		})
+		stillInside := len(u.Things) > 0 && !slices.ContainsFunc(u.Things, func(ids []string) bool { return !Extent{b}.Covers(ids...) })
+		if !noNarrower && !stillInside {
+			return b.Layer
+		}
+	}
+	return ""
+}

@@ -105,17 +105,12 @@ func (r Rules) Closed(op Op) Layer {
 	return ""
 }
 
-// WithLevel returns the rules with p at level l. The operations above the
-// level go off and the standard ones that it newly includes come on, so
-// raising a level again never brings back sending or sharing unasked.
+// WithLevel returns the rules with p at level l. The standard operations that
+// the level newly includes come on; the rest of the policy stays as it is.
 func (r Rules) WithLevel(p Product, l Level) Rules {
-	was := r.Levels.Of(p)
-	for _, op := range p.Ops(Write) {
-		switch row := op.Row(); {
-		case !l.Includes(row.Level):
-			r.Policy = r.Policy.With(false, op)
-		case !was.Includes(row.Level):
-			r.Policy = r.Policy.With(row.Standard, op)
+	for _, op := range p.StandardOps(l) {
+		if !r.Levels.Of(p).Includes(op.Row().Level) {
+			r.Policy = r.Policy.With(true, op)
 		}
 	}
 	levels := Levels{}
@@ -143,4 +138,11 @@ func (r Rules) Widens(old Rules) bool {
 	added := func(op Op) bool { return !slices.Contains(old.Policy.Operations, op) }
 	return slices.ContainsFunc(Products, raised) || slices.ContainsFunc(r.Policy.Operations, added) ||
 		old.Policy.AskDrafts && !r.Policy.AskDrafts
+}
+
+// Ungranted lists the operations that the levels and the policy allow but the grant does not.
+func (r Rules) Ungranted() []Op {
+	return slices.DeleteFunc(slices.Clone(r.Policy.Operations), func(op Op) bool {
+		return r.Granted.Allows(op) || !r.Levels.Of(op.Product()).Includes(op.Row().Level)
+	})
 }

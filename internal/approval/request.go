@@ -9,6 +9,7 @@ import (
 	"encoding/json"
 	"time"
 
+	"postern/internal/access"
 	"postern/internal/card"
 	"postern/internal/refusal"
 )
@@ -46,9 +47,9 @@ type Request struct {
 	// Session is who asked, if a conversation did.
 	Session string `json:"session,omitempty"`
 	Client  string `json:"client,omitempty"`
-	// Known tells that the person has approved that session before. The requests
-	// of all other callers share one small cap.
-	Known bool `json:"known,omitempty"`
+	// Family is the approved session at the top of the asker's delegation tree,
+	// whose cap the request counts against. Requests without one share a small cap.
+	Family string `json:"family,omitempty"`
 	// Direct marks what the person proposed with proof and is answering on the spot. It is in no list.
 	Direct bool `json:"direct,omitempty"`
 	// Account is the id of the account that it concerns, if just one.
@@ -76,8 +77,8 @@ type Request struct {
 type Write struct {
 	Tool  string `json:"tool"`
 	Alias string `json:"alias"`
-	// Ops are all the operations that the write declared, its own first.
-	Ops []string `json:"ops"`
+	// Uses are all the operations that the write declared, its own first.
+	Uses []access.Use `json:"uses"`
 	// SignIn is the account's sign-in when the card was made.
 	SignIn string `json:"sign_in"`
 	// Fingerprint is the same for the same account, tool and arguments.

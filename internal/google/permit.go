@@ -11,7 +11,9 @@ import (
 // Permit is what the gate allowed one call to do. Both transports, REST and
 // IMAP with SMTP, ask it before they touch a credential.
 type Permit struct {
-	// Allows reports whether the call declared op and may do it.
+	// Stands fails once a layer has closed on the call, so that a lock also stops work in progress.
+	Stands func() error
+	// Allows reports whether the call declared op.
 	Allows func(op access.Op) bool
 	// Tally is set only while an approved write runs. Without it, nothing can be changed.
 	Tally *Tally
@@ -25,7 +27,7 @@ func (p Permit) Check(what string, effect Effect, ops ...access.Op) error {
 	if !slices.ContainsFunc(ops, p.Allows) {
 		return notAllowed("%s takes %s, which this call does not hold", what, access.Join(ops))
 	}
-	return nil
+	return p.Stands()
 }
 
 func notAllowed(format string, args ...any) error {

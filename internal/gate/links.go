@@ -1,0 +1,56 @@
+package gate
+
+import (
+	"maps"
+	"sync"
+
+	"postern/internal/access"
+	"postern/internal/account"
+	"postern/internal/google"
+	"postern/internal/refusal"
+)
+
+// link is what lives in memory for one sign-in of one account.
+type link struct {
+	google *google.Link
+	memory sync.Map
+}
+
+// links holds them by sign-in, so one account's credential cannot serve another.
+type links struct {
+	mu       sync.Mutex
+	bySignIn map[string]*link
+}
+
+func (g *Gate) link(a *account.Account) *link {
+	g.links.mu.Lock()
+	defer g.links.mu.Unlock()
+	if g.links.bySignIn == nil {
+		g.links.bySignIn = map[string]*link{}
+	}
+	l := g.links.bySignIn[a.SignIn]
+	if l == nil {
+		l = &link{google: g.Network.Link(a.Alias, *a.Credential)}
+		g.links.bySignIn[a.SignIn] = l
+	}
+	return l
+}
+
+// Forget drops the tokens and caches of every sign-in that is not current,
+// which in a sealed vault is all of them.
+func (g *Gate) Forget() {
+	current := map[string]bool{}
+	if v, err := g.Store.View(); err == nil {
+		for _, a := range account.Table.All(v) {
+			current[a.SignIn] = true
+		}
+	}
+	g.links.mu.Lock()
+	defer g.links.mu.Unlock()
+	maps.DeleteFunc(g.links.bySignIn, func(signIn string, _ *link) bool { return !current[signIn] })
+}
+
+// Trouble returns the lasting fault that the account's latest request for p met, if any.
+func (g *Gate) Trouble(a *account.Account, p access.Product) *refusal.Error {
+	return g.link(a).google.Trouble(p)
+}

@@ -1,0 +1,52 @@
+package journal
+
+import (
+	"errors"
+	"os"
+
+	"postern/internal/approval"
+	"postern/internal/refusal"
+)
+
+// Review stops each waiting write that a layer has closed on. It runs after
+// every change, so that opening the layer again does not bring a card back.
+func (j *Journal) Review() error {
+	if err := j.Book.Sweep(); err != nil {
+		return err
+	}
+	v, err := j.Gate.Store.View()
+	if err != nil {
+		return err
+	}
+	for _, r := range approval.Waiting(v) {
+		if r.Write == nil {
+			continue
+		}
+		if _, closed := j.Gate.Resume(r); closed != nil {
+			// "invalid" means that the request has just been answered.
+			if failed := j.end(r, approval.Pending, approval.Stopped, outcome{err: closed}); !refusal.Is(failed, refusal.Invalid) {
+				err = errors.Join(err, failed)
+			}
+		}
+	}
+	return err
+}
+
+// Tidy removes every spool that no unsettled write owns.
+func (j *Journal) Tidy() {
+	spools, _ := os.ReadDir(j.Spools) // there may be none
+	for _, entry := range spools {
+		id := entry.Name()
+		j.mu.Lock()
+		preparing := j.preparing[id]
+		j.mu.Unlock()
+		// The view is taken second: a write leaves preparing only after it is stored.
+		v, err := j.Gate.Store.View()
+		if err != nil {
+			return
+		}
+		if r := approval.Table.Get(v, id); !preparing && (r == nil || r.Status.Settled()) {
+			_ = j.spool(id).Discard() // it is tried again next time
+		}
+	}
+}
