@@ -91,6 +91,8 @@ type Outcome struct {
 	SignIn *SignIn `json:"sign_in,omitempty"`
 	// Session is set by [OpenSession].
 	Session *NewSession `json:"session,omitempty"`
+	// Recovery is set by [SetStrongAuth]. It is the only place where the code is ever shown.
+	Recovery vault.Secret `json:"recovery,omitempty"`
 }
 
 // SignIn is a sign-in that waits for the person, for up to fifteen minutes.
@@ -128,6 +130,8 @@ type Request struct {
 	Updated time.Time `json:"updated"`
 	// CanDraft offers "save as a draft instead".
 	CanDraft bool `json:"can_draft,omitempty"`
+	// Recoverable tells that the recovery code can approve it: see [Approval].
+	Recoverable bool `json:"recoverable,omitempty"`
 	// Offer is set on a waiting access request.
 	Offer *Offer `json:"offer,omitempty"`
 
@@ -168,6 +172,11 @@ type Item struct {
 // Approval is the argument of [Approve].
 type Approval struct {
 	approval.Answer
+	// Assertion answers [ChallengeAnswer].
+	Assertion json.RawMessage `json:"assertion,omitempty"`
+	// Recovery is the recovery code. With a ticket fresh from the passphrase it
+	// approves turning strongauth off, and nothing else.
+	Recovery vault.Secret `json:"recovery,omitempty"`
 }
 
 // Denial is the argument of [Deny].

@@ -1,6 +1,7 @@
 package api
 
 import (
+	"encoding/json"
 	"time"
 
 	"postern/internal/refusal"
@@ -48,6 +49,10 @@ type Status struct {
 	Console string `json:"console,omitempty"`
 	// HasClient tells whether an OAuth client has been imported.
 	HasClient bool `json:"has_client"`
+	// HasPasskey tells that a passkey is enrolled, and StrongAuth that only a
+	// passkey approves. A vault that is not open tells neither.
+	HasPasskey bool `json:"has_passkey"`
+	StrongAuth bool `json:"strongauth"`
 	// Waiting lists the ids of the requests that wait for the person, oldest first.
 	Waiting []string `json:"waiting"`
 	// Next is the next step of setting up, if any is left.
@@ -68,6 +73,8 @@ type NewVault struct {
 // Proof is the argument of [Prove].
 type Proof struct {
 	Passphrase vault.Secret `json:"passphrase,omitempty"`
+	// Assertion answers [ChallengeLook], in place of the passphrase.
+	Assertion json.RawMessage `json:"assertion,omitempty"`
 }
 
 // Ticket stands for proof that was shown. It may look until it is given up, the
