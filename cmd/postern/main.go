@@ -1,0 +1,15 @@
+// Postern lets AI assistants work in a person's Google accounts, while that
+// person alone decides what they may do.
+package main
+
+import (
+	"os"
+
+	"postern/internal/cli"
+	"postern/internal/extract"
+)
+
+func main() {
+	extract.RunIfChild()
+	os.Exit(cli.Main(os.Args[1:]))
+}

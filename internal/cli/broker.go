@@ -1,0 +1,65 @@
+package cli
+
+import (
+	"context"
+	"errors"
+	"runtime"
+
+	"github.com/spf13/cobra"
+
+	"postern/internal/broker/api"
+	"postern/internal/build"
+	"postern/internal/home"
+	"postern/internal/refusal"
+)
+
+func (a *app) stopCommand() *cobra.Command {
+	return &cobra.Command{
+		Use:   "stop",
+		Short: "Stop the broker, once its running writes have ended",
+		RunE: a.do(func(ctx context.Context, _ []string) error {
+			dir, err := home.Find()
+			if err != nil {
+				return err
+			}
+			_, err = withProof(ctx, a, func() (api.None, error) { return api.None{}, api.Attach(dir).Stop(ctx, a.conn.Ticket) })
+			if errors.Is(err, api.ErrNotRunning) {
+				return a.done("The broker is not running.")
+			} else if err != nil {
+				return err
+			}
+			return a.done("The broker has stopped.")
+		}),
+	}
+}
+
+func (a *app) consoleCommand() *cobra.Command {
+	return &cobra.Command{
+		Use:   "console",
+		Short: "Open the console in your browser",
+		RunE: a.do(func(ctx context.Context, _ []string) error {
+			status, err := api.GetStatus.Call(ctx, a.conn, api.None{})
+			if err != nil {
+				return err
+			}
+			if status.Console == "" {
+				return refusal.New(refusal.Upstream, "the broker is not serving the console").Then("Run `postern stop`, then `postern serve` to see why.")
+			}
+			a.browse(status.Console)
+			return a.result(map[string]string{"url": status.Console}, func() { a.out.Say("%s", status.Console) })
+		}),
+	}
+}
+
+func (a *app) versionCommand() *cobra.Command {
+	return &cobra.Command{
+		Use:   "version",
+		Short: "Print the version",
+		RunE: a.do(func(context.Context, []string) error {
+			platform := runtime.GOOS + "/" + runtime.GOARCH
+			return a.result(map[string]string{"version": build.Version(), "go": runtime.Version(), "platform": platform}, func() {
+				a.out.Say("postern %s (%s, %s)", build.Version(), runtime.Version(), platform)
+			})
+		}),
+	}
+}
