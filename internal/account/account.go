@@ -11,6 +11,7 @@ import (
 
 	"postern/internal/access"
 	"postern/internal/google"
+	"postern/internal/mailhost"
 	"postern/internal/refusal"
 	"postern/internal/store"
 )
@@ -34,7 +35,9 @@ type Account struct {
 	SignIn     string             `json:"sign_in"`
 	SignedIn   time.Time          `json:"signed_in"`
 	Credential *google.Credential `json:"credential,omitempty"`
-	Rules      access.Rules       `json:"rules"`
+	// AppPassword is set instead of Credential for an account that has Gmail alone, over IMAP and SMTP.
+	AppPassword *mailhost.Credential `json:"app_password,omitempty"`
+	Rules       access.Rules         `json:"rules"`
 }
 
 // String names the account on a card.

@@ -7,12 +7,15 @@ import (
 	"postern/internal/access"
 	"postern/internal/account"
 	"postern/internal/google"
+	"postern/internal/mailhost"
 	"postern/internal/refusal"
 )
 
-// link is what lives in memory for one sign-in of one account.
+// link is what lives in memory for one sign-in of one account. It has
+// google or mail, as the account has a sign-in at Google or an app password.
 type link struct {
 	google *google.Link
+	mail   *mailhost.Link
 	memory sync.Map
 }
 
@@ -30,13 +33,17 @@ func (g *Gate) link(a *account.Account) *link {
 	}
 	l := g.links.bySignIn[a.SignIn]
 	if l == nil {
-		l = &link{google: g.Network.Link(a.Alias, *a.Credential)}
+		if a.AppPassword != nil {
+			l = &link{mail: mailhost.NewLink(g.Network, a.Alias, *a.AppPassword)}
+		} else {
+			l = &link{google: g.Network.Link(a.Alias, *a.Credential)}
+		}
 		g.links.bySignIn[a.SignIn] = l
 	}
 	return l
 }
 
-// Forget drops the tokens and caches of every sign-in that is not current,
+// Forget drops the tokens, connections and caches of every sign-in that is not current,
 // which in a sealed vault is all of them.
 func (g *Gate) Forget() {
 	current := map[string]bool{}
@@ -47,10 +54,21 @@ func (g *Gate) Forget() {
 	}
 	g.links.mu.Lock()
 	defer g.links.mu.Unlock()
-	maps.DeleteFunc(g.links.bySignIn, func(signIn string, _ *link) bool { return !current[signIn] })
+	maps.DeleteFunc(g.links.bySignIn, func(signIn string, l *link) bool {
+		if !current[signIn] && l.mail != nil {
+			l.mail.Close()
+		}
+		return !current[signIn]
+	})
 }
 
 // Trouble returns the lasting fault that the account's latest request for p met, if any.
 func (g *Gate) Trouble(a *account.Account, p access.Product) *refusal.Error {
-	return g.link(a).google.Trouble(p)
+	switch l := g.link(a); {
+	case l.mail == nil:
+		return l.google.Trouble(p)
+	case p == access.Gmail:
+		return l.mail.Trouble()
+	}
+	return nil
 }

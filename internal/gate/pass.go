@@ -74,14 +74,19 @@ func (p *Pass) Client() string { return p.entry.Client }
 func (p *Pass) Call() *tool.Call {
 	l := p.gate.link(p.account)
 	permit := google.Permit{Stands: p.asking, Allows: func(op access.Op) bool { return p.use(op) != nil }, Tally: p.tally}
-	return &tool.Call{
+	c := &tool.Call{
 		Authority: p,
 		Account:   tool.Account{Alias: p.account.Alias, Email: p.account.Email, Granted: p.account.Rules.Granted},
-		Google:    l.google.Client(permit),
 		Files:     files.Folder{Home: p.gate.Home, Session: p.entry.Session, Allowed: p.uploads},
 		Now:       p.gate.Now(),
 		Memory:    &l.memory,
 	}
+	if l.mail != nil {
+		c.Mail = l.mail.Client(permit)
+	} else {
+		c.Google = l.google.Client(permit)
+	}
+	return c
 }
 
 // Arm lets the calls made from here on write, and returns their tally. It is

@@ -36,7 +36,7 @@ func saveDraft(ctx context.Context, c *tool.Call, l letter) (any, error) {
 
 func findDraft(ctx context.Context, c *tool.Call, l letter) (any, error) {
 	at, err := mailboxOf(c).find(ctx, l.marked(true))
-	return l.result(c, at, err)
+	return l.result(ctx, c, at, err)
 }
 
 type updateArgs struct {

@@ -170,7 +170,7 @@ type letterResult struct {
 type ownDrafts struct{ recent[string] }
 
 // result reports that the letter now is the mail at, unless err is set.
-func (l letter) result(c *tool.Call, at ref, err error) (any, error) {
+func (l letter) result(ctx context.Context, c *tool.Call, at ref, err error) (any, error) {
 	if err != nil {
 		return nil, err
 	}
@@ -178,11 +178,27 @@ func (l letter) result(c *tool.Call, at ref, err error) (any, error) {
 		tool.Remember[ownDrafts](c).put(at.ID, l.Session)
 	}
 	out := letterResult{DraftID: at.DraftID, MessageID: at.ID, ThreadID: at.ThreadID, Warnings: l.Warnings}
+	if at.ID == "" {
+		out.Warnings = append(out.Warnings, "The mail has gone, but Gmail has not filed its copy yet. Search in:sent in a minute for its id.")
+	}
+	if l.leftBehind(ctx, c, at) {
+		out.Warnings = append(out.Warnings, "The draft "+l.At.DraftID+" may still be in Drafts as it was. Do not send it; the person can discard it in Gmail.")
+	}
 	if now := l.Content; !l.Unseen {
 		out.From, out.Subject, out.Attachments = now.From, clip(now.Subject, readWidth), now.Attachments
 		out.To, out.Cc, out.Bcc = strings.Join(now.To, ", "), strings.Join(now.Cc, ", "), strings.Join(now.Bcc, ", ")
 	}
 	return out, nil
+}
+
+// leftBehind reports whether the draft that the mail at has replaced or used up
+// may still be there. Over IMAP, discarding it is a step of its own.
+func (l letter) leftBehind(ctx context.Context, c *tool.Call, at ref) bool {
+	if c.Mail == nil || l.At.DraftID == "" || l.At.DraftID == at.DraftID {
+		return false
+	}
+	_, err := mailboxOf(c).draft(ctx, l.At.DraftID, false)
+	return !refusal.Is(err, refusal.NotFound)
 }
 
 // hand gives the frozen bytes to a mailbox's saveDraft or send.
@@ -193,7 +209,7 @@ func (l letter) hand(ctx context.Context, c *tool.Call, to func(context.Context,
 		return nil, err
 	}
 	at, err := to(ctx, l.At, bytes.NewReader(raw))
-	return l.result(c, at, err)
+	return l.result(ctx, c, at, err)
 }
 
 func (l letter) marked(draft bool) marked {

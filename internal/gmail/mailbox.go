@@ -45,7 +45,12 @@ type mailbox interface {
 }
 
 // mailboxOf chooses how the call's account is reached.
-func mailboxOf(c *tool.Call) mailbox { return rest{c} }
+func mailboxOf(c *tool.Call) mailbox {
+	if c.Mail != nil {
+		return imap{c}
+	}
+	return rest{c}
+}
 
 // errSendersHidden means that Google will not list the send-as addresses and signatures.
 var errSendersHidden = errors.New("the send-as settings cannot be read")

@@ -96,7 +96,7 @@ func findSent(ctx context.Context, c *tool.Call, l letter) (any, error) {
 	if errors.Is(err, tool.ErrNotSeen) && l.At.DraftID != "" {
 		at, err = findUnmarked(ctx, box, l)
 	}
-	return l.result(c, at, err)
+	return l.result(ctx, c, at, err)
 }
 
 // findUnmarked finds a draft that lost its mark in sending: the draft is gone,

@@ -59,7 +59,7 @@ func (c *Client) Batch(ctx context.Context, paths []string) ([]Part, error) {
 			}
 			again = append(again, slices.DeleteFunc(slices.Clone(chunk), func(i int) bool { return !passing(batch.parts[i].Err) })...)
 		}
-		if todo = again; len(todo) == 0 || attempt == readAttempts || c.link.backOff(ctx, attempt) != nil {
+		if todo = again; len(todo) == 0 || attempt == readAttempts || c.link.network.BackOff(ctx, attempt) != nil {
 			return batch.parts, nil
 		}
 	}

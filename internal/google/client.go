@@ -101,7 +101,7 @@ func (c *Client) deliver(req *http.Request, body []byte, route *Route, cost int)
 		if route.Effect != Reads || !passing(err) || attempt == readAttempts {
 			return resp, err
 		}
-		if err := c.link.backOff(ctx, attempt); err != nil {
+		if err := c.link.network.BackOff(ctx, attempt); err != nil {
 			return nil, err
 		}
 	}

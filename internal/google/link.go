@@ -32,6 +32,9 @@ func StandardPace() Pace { return Pace{Backoff: 400 * time.Millisecond, QuotaFac
 
 // Network holds the connections that all accounts share.
 type Network struct {
+	// Proxy returns the person's proxy, or nil.
+	Proxy func() *url.URL
+
 	pace Pace
 	// reads keeps connections alive. writes uses a fresh HTTP/1 connection for
 	// each request, the one case in which net/http never sends a request twice.
@@ -55,7 +58,7 @@ func NewNetwork(pace Pace, proxy func() *url.URL) *Network {
 			IdleConnTimeout:     90 * time.Second,
 		}
 	}
-	n := &Network{pace: pace, reads: transport(), writes: transport()}
+	n := &Network{Proxy: proxy, pace: pace, reads: transport(), writes: transport()}
 	n.reads.Protocols.SetHTTP1(true)
 	n.reads.Protocols.SetHTTP2(true)
 	n.writes.Protocols.SetHTTP1(true)
@@ -108,9 +111,9 @@ func (l *Link) setTrouble(p access.Product, fault *refusal.Error) {
 	l.trouble[p] = fault
 }
 
-// backOff waits before attempt number n, counted from 1.
-func (l *Link) backOff(ctx context.Context, n int) error {
-	return pause(ctx, l.network.pace.Backoff<<(n-1))
+// BackOff waits after failed attempt number attempt, counted from 1.
+func (n *Network) BackOff(ctx context.Context, attempt int) error {
+	return pause(ctx, n.pace.Backoff<<(attempt-1))
 }
 
 func pause(ctx context.Context, d time.Duration) error {

@@ -7,6 +7,7 @@ import (
 	"postern/internal/access"
 	"postern/internal/files"
 	"postern/internal/google"
+	"postern/internal/mailhost"
 	"postern/internal/refusal"
 	"postern/internal/spool"
 )
@@ -25,7 +26,9 @@ type Call struct {
 	Account Account
 	// Google can change nothing, except in a write's Perform.
 	Google *google.Client
-	Files  files.Folder
+	// Mail is set instead of Google for an account with an app password, which only Gmail's tools reach.
+	Mail  *mailhost.Client
+	Files files.Folder
 	// Now is when the call began.
 	Now time.Time
 	// Operation is the id of the write, from which its marks derive: 24 lower-case
