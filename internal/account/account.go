@@ -93,6 +93,11 @@ func CheckAlias(alias string) (string, error) {
 // Capabilities reads capabilities as people write them. In the result, accounts
 // are ids and each wildcard is what its account allows now.
 func Capabilities(v *store.View, written []string) (access.Capabilities, error) {
+	return Expand(v, written, func(a *Account) []access.Op { return a.Rules.EnabledOps() })
+}
+
+// Expand is [Capabilities] with wildcards that range over the given operations.
+func Expand(v *store.View, written []string, ops func(*Account) []access.Op) (access.Capabilities, error) {
 	tooMany := refusal.New(refusal.TooLarge, "that is more than %d capabilities", access.MaxCapabilities).Then("Ask for fewer.")
 	if len(written) > access.MaxCapabilities {
 		return nil, tooMany
@@ -108,7 +113,7 @@ func Capabilities(v *store.View, written []string) (access.Capabilities, error) 
 			return nil, err
 		}
 		c.Account = a.ID
-		if caps = caps.With(c.Expand(a.Rules.EnabledOps())...); len(caps) > access.MaxCapabilities {
+		if caps = caps.With(c.Expand(ops(a))...); len(caps) > access.MaxCapabilities {
 			return nil, tooMany
 		}
 	}

@@ -3,6 +3,7 @@ package approval
 import (
 	"cmp"
 	"crypto/rand"
+	"encoding/json"
 	"errors"
 	"slices"
 	"strings"
@@ -172,6 +173,19 @@ func (b *Book) Approve(answer Answer, receipt string) (r *Request, release func(
 			}
 		})
 	})
+}
+
+// Finish ends an approved change, in the transaction that makes it. It does
+// nothing to one that has ended, as a change that leads to a sign-in has.
+func (b *Book) Finish(tx *store.Tx, id string, result any) (err error) {
+	if r := Table.Get(tx.View, id); r == nil || r.Status != Approved {
+		return nil
+	}
+	var raw json.RawMessage
+	if result != nil {
+		raw, err = json.Marshal(result)
+	}
+	return errors.Join(err, b.move(tx, id, Approved, Done, "", func(r *Request) { r.Result = raw }))
 }
 
 // Unasked files a request that needs no card, as approved and held. file calls [Book.File].

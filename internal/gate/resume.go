@@ -41,6 +41,24 @@ func (g *Gate) Resume(r *approval.Request) (*Pass, error) {
 	return p, nil
 }
 
+// Unconfined reports whether a token's session may do op on all of an account.
+func (g *Gate) Unconfined(token string, a *account.Account, op access.Op) bool {
+	v, err := g.Store.View()
+	if err != nil {
+		return false
+	}
+	family, err := session.ByToken(v, token, g.Now())
+	if err != nil {
+		return false
+	}
+	who, err := sessionCaller(v, family)
+	if err != nil {
+		return false
+	}
+	extent, err := g.pass(v, who, a, audit.Entry{}).decide(v, op)
+	return err == nil && len(extent) == 0
+}
+
 // Errand is something that the broker does on its own authority, not a session's.
 type Errand struct {
 	Account string

@@ -54,8 +54,19 @@ func (j *Journal) Progress(id string) Progress {
 	return j.progress[id]
 }
 
-// Wait returns once no write or look-up is running.
-func (j *Journal) Wait() { j.work.Wait() }
+// Drain waits until no write or look-up is running, or ctx ends. A write that is
+// cut off is found as unknown at the next start.
+func (j *Journal) Drain(ctx context.Context) {
+	idle := make(chan struct{})
+	go func() {
+		j.work.Wait()
+		close(idle)
+	}()
+	select {
+	case <-idle:
+	case <-ctx.Done():
+	}
+}
 
 func (j *Journal) spool(id string) spool.Spool { return spool.Spool(filepath.Join(j.Spools, id)) }
 

@@ -1,6 +1,7 @@
 package session
 
 import (
+	"slices"
 	"time"
 
 	"postern/internal/access"
@@ -8,17 +9,10 @@ import (
 	"postern/internal/store"
 )
 
-// Delegate makes child, a new session, the child of the family's own: with
-// caps, which the parent must hold, and for no longer than the parent lasts.
-// name spells a capability for a refusal.
-func (f Family) Delegate(v *store.View, child *Session, caps access.Capabilities, now time.Time, name func(access.Capability) string) error {
-	held := f.Held()
-	for _, c := range caps {
-		if !held.Covers(c) {
-			return refusal.New(refusal.Denied, "this session does not hold %s, so it cannot pass it on", name(c)).
-				Then("Delegate only what profiles_list shows for this session.")
-		}
-	}
+// Adopt puts child, a new session, below the family's own, with caps and for no
+// longer than the family lasts. Whatever caps says, a child's call is held
+// against every one of its ancestors too.
+func (f Family) Adopt(v *store.View, child *Session, caps access.Capabilities, now time.Time) error {
 	relatives := Table.Where(v, func(s *Session) bool {
 		family, err := ByID(v, s.ID, now)
 		return err == nil && family.Root().ID == f.Root().ID
@@ -32,4 +26,18 @@ func (f Family) Delegate(v *store.View, child *Session, caps access.Capabilities
 		child.Expires = end
 	}
 	return nil
+}
+
+// Hold sets what a session holds. Those below it lose for good whatever it no longer covers.
+func Hold(tx *store.Tx, id string, caps access.Capabilities) error {
+	if len(caps) > access.MaxCapabilities {
+		return refusal.New(refusal.TooLarge, "a session holds at most %d capabilities", access.MaxCapabilities).Then("Open another session.")
+	}
+	for _, child := range Table.Where(tx.View, func(s *Session) bool { return s.Parent == id }) {
+		kept := slices.DeleteFunc(slices.Clone(child.Capabilities), func(c access.Capability) bool { return !caps.Covers(c) })
+		if err := Hold(tx, child.ID, kept); err != nil {
+			return err
+		}
+	}
+	return Table.Edit(tx, id, func(s *Session) { s.Capabilities = caps })
 }

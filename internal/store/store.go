@@ -32,6 +32,10 @@ var (
 			Then("The person finds out what changed it, then runs `postern restore FILE`, or moves the home folder away and runs `postern setup`.")
 )
 
+// ErrExists refuses a second vault.
+var ErrExists = refusal.New(refusal.Invalid, "Postern is set up already").
+	Then("`postern add` connects an account, and `postern vault passphrase` changes the passphrase.")
+
 // Store is the open file. It is safe for concurrent use.
 type Store struct {
 	now     func() time.Time
@@ -160,8 +164,7 @@ func (s *Store) Create(key *vault.Key, first func(*Tx) error) error {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	if !errors.Is(s.state.Load().closed, ErrMissing) {
-		return refusal.New(refusal.Invalid, "Postern is set up already").
-			Then("`postern add` connects an account, and `postern vault passphrase` changes the passphrase.")
+		return ErrExists
 	}
 	view := &View{}
 	return s.commit(true, func() (*state, error) {

@@ -1,0 +1,216 @@
+// Package broker is the one process that opens the store, holds the key and
+// talks to Google. It wires the other packages together and serves the
+// operations of package api to the doors.
+package broker
+
+import (
+	"context"
+	"errors"
+	"net"
+	"net/http"
+	"net/url"
+	"sync"
+	"time"
+
+	"github.com/gofrs/flock"
+
+	"postern/internal/account"
+	"postern/internal/approval"
+	"postern/internal/broker/api"
+	"postern/internal/build"
+	"postern/internal/gate"
+	"postern/internal/google"
+	"postern/internal/home"
+	"postern/internal/journal"
+	"postern/internal/notify"
+	"postern/internal/refusal"
+	"postern/internal/store"
+	"postern/internal/tool"
+	"postern/internal/vault"
+)
+
+const (
+	// lockWait rides out a command that holds the lock for an instant, to see if it is free.
+	lockWait = time.Second
+	// drainWait is how long running calls and writes get to finish when the broker stops.
+	drainWait = 25 * time.Second
+)
+
+// Config is what a broker takes from its surroundings. Start from [Standard].
+// Nothing in it can skip proof or the gate.
+type Config struct {
+	Home     home.Dir
+	Version  string
+	Now      func() time.Time
+	Cost     vault.Cost
+	Pace     google.Pace
+	Keychain vault.Keychain
+	// Notify tells the person that something waits.
+	Notify func(text string)
+	// Console makes the console's handler, or is nil for none.
+	Console func(transport api.Transport, origin string) http.Handler
+	// ConsolePort is tried first. If it is taken, or 0, any free port serves.
+	ConsolePort int
+}
+
+// Standard is the configuration of `postern serve`, less the console.
+func Standard(dir home.Dir) Config {
+	return Config{
+		Home: dir, Version: build.Version(), Now: time.Now, Cost: vault.StandardCost(), Pace: google.StandardPace(),
+		Keychain: vault.SystemKeychain{}, Notify: notify.Desktop, ConsolePort: 4877,
+	}
+}
+
+// Broker is an open home folder.
+type Broker struct {
+	cfg     Config
+	lock    *flock.Flock
+	socket  net.Listener
+	console []net.Listener
+	origin  string
+
+	store   *store.Store
+	network *google.Network
+	gate    *gate.Gate
+	book    *approval.Book
+	journal *journal.Journal
+	tickets approval.Tickets
+	guesses *approval.Guesses
+
+	listings  func() []tool.Listing
+	endpoints map[string]endpoint
+	changes   map[string]change
+	signIns   registry[*signIn]
+	claims    registry[*claim]
+
+	// hinting keeps the hint in step with the records.
+	hinting sync.Mutex
+	// life ends when the broker is told to stop.
+	life context.Context
+	stop context.CancelFunc
+}
+
+// Open takes the home folder and starts listening. Calls wait until [Broker.Serve].
+func Open(cfg Config) (*Broker, error) {
+	if err := cfg.Home.Prepare(); err != nil {
+		return nil, err
+	}
+	b := &Broker{cfg: cfg, lock: flock.New(cfg.Home.Lock())}
+	b.life, b.stop = context.WithCancel(context.Background())
+	ctx, cancel := context.WithTimeout(b.life, lockWait)
+	defer cancel()
+	if _, err := b.lock.TryLockContext(ctx, 10*time.Millisecond); errors.Is(err, context.DeadlineExceeded) {
+		return nil, refusal.New(refusal.Invalid, "a broker is already running for %s", cfg.Home).Then("`postern stop` ends it.")
+	} else if err != nil {
+		return nil, err
+	}
+	var err error
+	if b.store, err = store.Open(cfg.Home.Store(), cfg.Now); err != nil {
+		return nil, errors.Join(err, b.lock.Close())
+	}
+	b.wire()
+	b.openFromKeychain()
+	if err := b.listen(); err != nil {
+		b.close()
+		return nil, err
+	}
+	return b, nil
+}
+
+func (b *Broker) wire() {
+	cfg := b.cfg
+	b.network = google.NewNetwork(cfg.Pace, b.proxy)
+	b.book, b.guesses = approval.NewBook(b.store, cfg.Now), approval.NewGuesses(b.store)
+	b.gate = &gate.Gate{Store: b.store, Network: b.network, Home: string(cfg.Home), Now: cfg.Now, Tools: b.tools()}
+	b.journal = &journal.Journal{Gate: b.gate, Book: b.book, Spools: cfg.Home.Spool(), Backoff: 2 * cfg.Pace.Backoff, Advise: b.advise, Link: b.approveURL}
+	b.gate.Submit = b.journal.Submit
+	b.listings = sync.OnceValue(func() (listings []tool.Listing) {
+		for _, t := range b.gate.Tools {
+			listings = append(listings, t.Listing())
+		}
+		return listings
+	})
+	b.endpoints, b.changes = b.endpointTable(), b.changeTable()
+}
+
+func (b *Broker) proxy() *url.URL {
+	v, err := b.store.View()
+	if err != nil || account.SettingsOf(v).Proxy == "" {
+		return nil
+	}
+	proxy, _ := url.Parse(account.SettingsOf(v).Proxy.Reveal()) // it parsed when it was set
+	return proxy
+}
+
+func (b *Broker) approveURL(id string) string {
+	if b.origin == "" {
+		return ""
+	}
+	return api.ApproveURL(b.origin, id)
+}
+
+// Serve answers until ctx ends or a door asks it to stop, then closes the broker.
+func (b *Broker) Serve(ctx context.Context) error {
+	defer b.close()
+	defer context.AfterFunc(ctx, b.stop)()
+	failed := make(chan error, 1+len(b.console))
+	var servers []*http.Server
+	serve := func(handler http.Handler, listeners ...net.Listener) {
+		server := &http.Server{Handler: handler, ReadHeaderTimeout: 10 * time.Second, MaxHeaderBytes: 64 << 10}
+		servers = append(servers, server)
+		for _, l := range listeners {
+			go func() { failed <- server.Serve(l) }()
+		}
+	}
+	serve(http.HandlerFunc(b.serveSocket), b.socket)
+	if b.cfg.Console != nil {
+		serve(b.cfg.Console(b, b.origin), b.console...)
+	}
+	var upkeep sync.WaitGroup
+	upkeep.Go(b.upkeep)
+
+	var err error
+	select {
+	case <-b.life.Done():
+	case err = <-failed:
+		b.stop()
+	}
+	upkeep.Wait()
+	drain, cancel := context.WithTimeout(context.Background(), drainWait)
+	defer cancel()
+	_ = servers[0].Shutdown(drain) // past the deadline, Close below cuts what is left
+	for _, server := range servers {
+		server.Close()
+	}
+	b.journal.Drain(drain)
+	return err
+}
+
+func (b *Broker) close() {
+	b.stop()
+	for _, l := range append(b.console, b.socket) {
+		if l != nil {
+			l.Close()
+		}
+	}
+	b.store.Close()
+	b.forget()
+	b.network.Close()
+	b.lock.Close()
+}
+
+// registry holds things by a secret or random id, in memory. The zero value is ready.
+type registry[T any] struct{ m sync.Map }
+
+func (r *registry[T]) put(id string, value T) { r.m.Store(id, value) }
+func (r *registry[T]) remove(id string)       { r.m.Delete(id) }
+
+func (r *registry[T]) get(id string) (T, bool) {
+	value, _ := r.m.Load(id)
+	typed, ok := value.(T)
+	return typed, ok
+}
+
+func (r *registry[T]) all(yield func(string, T) bool) {
+	r.m.Range(func(id, value any) bool { return yield(id.(string), value.(T)) })
+}

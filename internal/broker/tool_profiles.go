@@ -1,0 +1,103 @@
+package broker
+
+import (
+	"context"
+	"errors"
+	"time"
+
+	"postern/internal/access"
+	"postern/internal/account"
+	"postern/internal/gate"
+	"postern/internal/refusal"
+	"postern/internal/session"
+	"postern/internal/store"
+	"postern/internal/tool"
+)
+
+type profiles struct {
+	Accounts []profile `json:"accounts"`
+	Now      string    `json:"now"`
+	Zone     string    `json:"zone"`
+	// Holds and Until describe the caller's own session.
+	Holds []string  `json:"session_holds,omitempty"`
+	Until time.Time `json:"session_until,omitzero"`
+	Next  string    `json:"next,omitempty"`
+}
+
+type profile struct {
+	Alias  string        `json:"alias"`
+	Email  string        `json:"email"`
+	State  string        `json:"state"`
+	Lock   string        `json:"lock,omitempty"`
+	Levels access.Levels `json:"levels,omitempty"`
+	On     []access.Op   `json:"on,omitempty"`
+	// Off says how the person turns each of the other operations on.
+	Off      map[access.Op]string `json:"off,omitempty"`
+	Zones    []access.Zone        `json:"zones,omitempty"`
+	Troubles []*refusal.Error     `json:"troubles,omitempty"`
+}
+
+func (b *Broker) profilesTool() tool.Tool {
+	return tool.Local(tool.Spec{
+		Name:        "profiles_list",
+		Description: "Start here: the person's accounts, which operations are on, what this session holds, and the time.",
+	}, true, func(_ context.Context, caller tool.Caller, _ struct{}) (profiles, error) {
+		now := b.cfg.Now()
+		h, closed := b.hint()
+		out := profiles{Accounts: []profile{}, Now: now.Format(time.RFC3339), Zone: now.Format("MST"), Next: nextStep(h, closed)}
+		v, err := b.store.View()
+		if errors.Is(err, store.ErrDamaged) {
+			return out, err
+		} else if err != nil {
+			for _, a := range h.Accounts {
+				out.Accounts = append(out.Accounts, profile{Alias: a.Alias, Email: a.Email, State: "sealed"})
+			}
+			return out, nil
+		}
+		family, err := session.ByToken(v, caller.Token, now)
+		if err == nil && family.Approved() == nil {
+			out.Holds, out.Until = spelled(v, family.Held()), family.Expires().Truncate(time.Second)
+		} else if family = nil; out.Next == "" {
+			out.Next = "Call access_request for the capabilities that the task needs, written ALIAS:OPERATION."
+		}
+		for _, a := range account.All(v) {
+			out.Accounts = append(out.Accounts, b.profile(a, family, now))
+		}
+		return out, nil
+	})
+}
+
+// profile describes an account to a session, or with a nil family to anyone.
+func (b *Broker) profile(a *account.Account, family session.Family, now time.Time) profile {
+	view := b.accountView(a, asker{})
+	p := profile{Alias: a.Alias, Email: a.Email, State: view.State, Lock: "unlocked", Levels: access.Levels{}, On: a.Rules.EnabledOps(), Off: map[access.Op]string{}}
+	if a.Rules.Lock.Holds(now, family.IDs()...) {
+		p.Lock = "locked"
+	} else if view.Locked {
+		p.State, p.Lock = "ready", "unlocked for this session"
+	}
+	for _, product := range access.Products {
+		p.Levels[product] = a.Rules.Levels.Of(product)
+	}
+	for _, op := range access.AllOps() {
+		if !a.Rules.Enabled(op) {
+			p.Off[op] = gate.TurnOn(a, op)
+		}
+	}
+	for _, t := range view.Troubles {
+		p.Troubles = append(p.Troubles, t.Error)
+	}
+	if family == nil || p.Lock == "locked" {
+		return p
+	}
+	// A session learns the zones that it may write in, and no others.
+	for _, z := range a.Rules.OpenZones(now) {
+		for _, c := range family.Held() {
+			if c.Account == a.ID && c.Op.Zoned() && (c.Resource == "" || c.Resource == z.ID) {
+				p.Zones = append(p.Zones, z)
+				break
+			}
+		}
+	}
+	return p
+}
