@@ -49,6 +49,7 @@ func (a *app) groups() []group {
 		{"Upkeep", []*cobra.Command{
 			a.vaultCommand(),
 			a.proxyCommand(),
+			a.serveCommand(),
 			a.stopCommand(),
 			a.versionCommand(),
 		}},

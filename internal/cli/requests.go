@@ -119,7 +119,14 @@ func (a *app) denyCommand() *cobra.Command {
 		Use:     "deny ID",
 		Short:   "Turn a request down",
 		Example: `  postern deny 3fa9 --note "Ask Priya first"`,
-		RunE:    a.do(func(ctx context.Context, args []string) error { return a.deny(ctx, args[0], note) }),
+		RunE: a.do(func(ctx context.Context, args []string) error {
+			if note != "" && a.passphraseStdin { // so that the assistant is told the note is the person's
+				if err := a.prove(ctx); err != nil {
+					return err
+				}
+			}
+			return a.deny(ctx, args[0], note)
+		}),
 	}
 	cmd.Flags().StringVar(&note, "note", "", "a `word` for the assistant")
 	return cmd
