@@ -75,7 +75,7 @@ func prepareUpdate(ctx context.Context, call *tool.Call, args updateArgs) (*plan
 		p.Warnings = append(p.Warnings, "This also changes the occurrences that are over.")
 	}
 	if n := len(p.changed); n > 0 && (moves || p.Head != nil) {
-		p.Warnings = append(p.Warnings, "Changes made to single occurrences can be lost: there are some on "+card.Count(n, "date")+".")
+		p.Warnings = append(p.Warnings, "This can undo the separate changes made to "+card.Count(n, "occurrence")+".")
 	}
 	if moves {
 		p.findClashes(ctx)
