@@ -24,6 +24,8 @@ const (
 
 // contained are common functions that compute from the Sheet alone. Any other
 // earns a warning, since scripts, named functions and translated names cannot be listed.
+//
+//nolint:misspell // These are names of functions.
 const contained = `ABS ADDRESS AND ARRAYFORMULA ARRAY_CONSTRAIN AVERAGE AVERAGEA AVERAGEIF AVERAGEIFS BYCOL BYROW CEILING CHAR
 	CHOOSE CHOOSECOLS CHOOSEROWS CLEAN CODE COLUMN COLUMNS CONCAT CONCATENATE CONVERT CORREL COS COUNT COUNTA COUNTBLANK COUNTIF
 	COUNTIFS COUNTUNIQUE DATE DATEDIF DATEVALUE DAY DAYS DAYS360 DOLLAR EDATE EOMONTH EVEN EXACT EXP FALSE FILTER FIND FIXED
