@@ -1,0 +1,176 @@
+package drive_test
+
+import (
+	"slices"
+	"testing"
+
+	"postern/internal/pretend"
+	"postern/internal/refusal"
+)
+
+func TestCreateMakesEachKindOfFile(t *testing.T) {
+	r := start(t)
+	zone := r.newZone("Zone")
+	for _, c := range []struct{ kind, name, content, wantType, want string }{
+		{"", "a.txt", "Grüße\r\n", "text/plain", "Grüße\r\n"},
+		{"", "empty", "", "text/plain", ""},
+		{"folder", "Folder", "", pretend.FolderType, ""},
+		{"doc", "Doc", "\ufeff# Plan\r\n\r\nUse `vec![1](x)`.", pretend.DocType, "Plan\n"},
+		{"sheet", "Sheet", "\ufeffa,\"b, c\"\r\n-3,+4\r\n", pretend.SheetType, "a,\"b, c\"\n-3,"},
+	} {
+		made := r.Work.File(r.write("drive_create", args{"name": c.name, "type": c.kind, "content": c.content, "parent_id": zone}).ID)
+		r.same([]string{made.Name, made.Type, made.Parent}, []string{c.name, c.wantType, zone})
+		r.holds(made.Content, c.want)
+	}
+	r.holds(r.card(r.call("drive_create", args{"name": "A.txt", "content": "All of it", "parent_id": zone})), "My Drive/Zone", "All of it", "already there")
+}
+
+func TestContentThatGoogleWouldRunOrFetchIsRefused(t *testing.T) {
+	r := start(t)
+	zone := r.newZone("Zone")
+	for kind, contents := range map[string][]string{
+		"sheet": {"a,=1+1", `"=IMPORTXML(""https://example.com"",""/"")"`, " =A1", "+A1", "-SUM(A:A)", "a;=1+1", "a\t=1", "a,\"open"},
+		"doc":   {"![x](https://example.com/?q=1)", "![x][r]\n\n[r]: https://example.com", `a <IMG src="https://example.com">`, "<div>\n<img\nsrc=x></div>"},
+	} {
+		existing := r.Work.AddFile(pretend.File{Name: kind, Type: map[string]string{"sheet": pretend.SheetType, "doc": pretend.DocType}[kind], Parent: zone})
+		for _, content := range contents {
+			r.refused(refusal.Invalid, "", "drive_create", args{"name": "x", "type": kind, "content": content, "parent_id": zone})
+			r.refused(refusal.Invalid, "", "drive_update", args{"file_id": existing, "content": content})
+		}
+	}
+	r.refused(refusal.Invalid, "cannot be a name", "drive_create", args{"name": "a\nb", "parent_id": zone})
+	r.refused(refusal.Invalid, "no content", "drive_create", args{"name": "a", "type": "folder", "content": "x", "parent_id": zone})
+}
+
+func TestUpdateRenamesMovesAndReplacesInOneWrite(t *testing.T) {
+	r := start(t)
+	from, to := r.newZone("From"), r.newZone("To")
+	id := r.Work.AddFile(pretend.File{Name: "Old", Parent: from, Content: "old"})
+	asked := r.call("drive_update", args{"file_id": id, "name": "New", "parent_id": to, "content": "new text"})
+	r.holds(r.card(asked), `"before":"My Drive/From","after":"My Drive/To"`, `"before":"Old","after":"New"`, "new text")
+	r.same(r.approve(asked).Status, "done")
+	got := r.Work.File(id)
+	r.same([]string{got.Name, got.Parent, got.Content}, []string{"New", to, "new text"})
+	r.same(len(r.Google.Writes()), 1)
+
+	r.write("drive_update", args{"file_id": id, "parent_id": from})
+	r.write("drive_update", args{"file_id": id, "content": ""})
+	r.same(r.Work.File(id).Parent+r.Work.File(id).Content, from)
+	r.refused(refusal.Invalid, "would not change", "drive_update", args{"file_id": id, "name": "New"})
+}
+
+func TestRenamingOrTrashingAShortcutSparesItsTarget(t *testing.T) {
+	r := start(t)
+	zone := r.newZone("Zone")
+	target := r.Work.AddFile(pretend.File{Name: "Target", Content: "kept"})
+	shortcut := r.Work.AddFile(pretend.File{Name: "Link", Type: pretend.ShortcutType, Parent: zone, Target: target})
+	r.refused(refusal.Denied, "outside every open zone", "drive_update", args{"file_id": shortcut, "content": "x"})
+	r.refused(refusal.Denied, "outside every open zone", "drive_permissions_create", args{"file_id": shortcut, "emails": "a@example.com"})
+	r.write("drive_update", args{"file_id": shortcut, "name": "Renamed"})
+	r.write("drive_trash", args{"file_id": shortcut})
+	s, f := r.Work.File(shortcut), r.Work.File(target)
+	r.same([]any{s.Name, s.Trashed, f.Name, f.Trashed, f.Content}, "[Renamed true Target false kept]")
+}
+
+func TestCopyNeedsTheRightToReadItsSource(t *testing.T) {
+	r := start(t)
+	zone := r.newZone("Zone")
+	for _, mediaType := range []string{"text/plain", pretend.DocType} {
+		source := r.Work.AddFile(pretend.File{Name: "Source", Type: mediaType, Content: "text"})
+		made := r.Work.File(r.write("drive_copy", args{"file_id": source, "parent_id": zone}).ID)
+		r.same([]string{made.Name, made.Type, made.Parent, made.Content}, []string{"Source", mediaType, zone, r.Work.File(source).Content})
+	}
+	outside := args{"file_id": r.Work.AddFile(pretend.File{Name: "Secret"}), "parent_id": zone}
+	r.session("work:drive.create")
+	r.refused(refusal.Denied, "drive.read", "drive_copy", outside)
+	r.session("work:drive.create", "work:drive.read:"+zone)
+	r.refused(refusal.Denied, "outside", "drive_copy", outside)
+}
+
+func TestSharingIsWithNamedPeopleAndCanBeUndone(t *testing.T) {
+	r := start(t)
+	folder := r.Work.AddFolder("Folder", r.newZone("Zone"))
+	id := r.Work.AddFile(pretend.File{Name: "Plan", Parent: folder})
+	asked := r.call("drive_permissions_create", args{"file_id": folder, "emails": []string{"Dana <Dana@example.com>", "priya@work.example.com"}, "role": "commenter"})
+	r.holds(r.card(asked), "1 outsider: dana@example.com.", "priya@work.example.com", "everything in the folder", "tells them by mail")
+	r.same(r.approve(asked).Status, "done")
+	r.same(r.Work.File(folder).Shares, "[{user dana@example.com commenter true} {user priya@work.example.com commenter true}]")
+	r.holds(r.card(r.call("drive_update", args{"file_id": id, "content": "x"})), "is shared with outsiders: dana@example.com.")
+
+	for _, bad := range []args{{"emails": "anyone"}, {"emails": "example.com"}, {"emails": "a@example.com", "role": "owner"}, {"emails": pretend.Work}} {
+		bad["file_id"] = id
+		r.refused(refusal.Invalid, "", "drive_permissions_create", bad)
+	}
+	r.refused(refusal.Invalid, "folder above", "drive_permissions_delete", args{"file_id": id, "permission_id": "dana@example.com"})
+	r.write("drive_permissions_delete", args{"file_id": folder, "permission_id": "dana@example.com"})
+	r.write("drive_permissions_create", args{"file_id": id, "emails": "staff@work.example.com", "group": true, "notify": false})
+	r.same(slices.Concat(r.Work.File(folder).Shares, r.Work.File(id).Shares), "[{user priya@work.example.com commenter true} {group staff@work.example.com reader false}]")
+}
+
+func TestAWriteStopsIfItsTargetChangedWhileItsCardWaited(t *testing.T) {
+	r := start(t)
+	zone := r.newZone("Zone")
+	other := r.Work.AddFolder("Other", zone)
+	for how, change := range map[string]func(*pretend.File){
+		"outside every open zone": func(f *pretend.File) { f.Parent = "root" },
+		"moved":                   func(f *pretend.File) { f.Parent = other },
+		"renamed":                 func(f *pretend.File) { f.Name = "Else" },
+		"edited":                  func(f *pretend.File) { f.Content = "the person's work" },
+		"in the trash":            func(f *pretend.File) { f.Trashed = true },
+		"shared differently":      func(f *pretend.File) { f.Shares = []pretend.Share{{Type: "anyone", Role: "reader"}} },
+	} {
+		id := r.Work.AddFile(pretend.File{Name: "Plan", Parent: zone})
+		asked := r.call("drive_update", args{"file_id": id, "content": "new"})
+		r.Work.EditFile(id, change)
+		r.holds(r.approve(asked).raw, `"status":"stopped"`, how)
+	}
+	r.same(len(r.Google.Writes()), 0)
+}
+
+func TestALostAnswerIsLookedUpAndNeverSentAgain(t *testing.T) {
+	r := start(t)
+	zone := r.newZone("Zone")
+	file := func() string {
+		return r.Work.AddFile(pretend.File{Name: "Plan", Parent: zone, Shares: []pretend.Share{{Type: "user", Who: "old@example.com", Role: "reader"}}})
+	}
+	local := r.local("a.bin", "bytes")
+	r.Google.Inject(func(q pretend.Request) pretend.Fault {
+		if q.Write {
+			return pretend.DropAfter()
+		}
+		return pretend.Fault{}
+	})
+	for name, given := range map[string][]args{
+		"drive_create": {
+			{"name": "a", "content": "x", "parent_id": zone}, {"name": "b", "type": "folder", "parent_id": zone},
+			{"name": "c", "type": "doc", "content": "x", "parent_id": zone},
+		},
+		"drive_update":             {{"file_id": file(), "name": "New"}, {"file_id": file(), "path": local}},
+		"drive_copy":               {{"file_id": file(), "parent_id": zone}},
+		"drive_upload":             {{"path": local, "parent_id": zone}},
+		"drive_trash":              {{"file_id": file()}},
+		"drive_permissions_create": {{"file_id": file(), "emails": "a@example.com"}},
+		"drive_permissions_delete": {{"file_id": file(), "permission_id": "old@example.com"}},
+	} {
+		for _, a := range given {
+			r.Google.ResetRecord()
+			asked := r.call(name, a)
+			r.approve(asked)
+			r.holds(r.awaitDone(asked).raw, "file_id")
+			r.same(len(r.Google.Writes()), 1)
+		}
+	}
+
+	r.Google.HoldSearch()
+	asked := r.call("drive_create", args{"name": "d", "type": "sheet", "parent_id": zone})
+	r.same(r.approve(asked).Status, "unknown")
+	r.Google.ReleaseSearch()
+	r.awaitDone(asked)
+}
+
+func TestAConflictOverItsOwnIDMeansDone(t *testing.T) {
+	r := start(t)
+	zone := r.newZone("Zone")
+	r.Google.Fail("files.create", 1, pretend.FailAfter(409))
+	r.same(r.Work.File(r.write("drive_create", args{"name": "Folder", "type": "folder", "parent_id": zone}).ID).Name, "Folder")
+}
