@@ -37,6 +37,9 @@ type Passkey struct {
 	Credential webauthn.Credential `json:"credential"`
 }
 
+// String names the passkey as proof.
+func (p *Passkey) String() string { return "passkey “" + p.Name + "”" }
+
 // strongAuth is there while only a passkey approves.
 type strongAuth struct {
 	// Recovery is the hash of the recovery code, which is too random to need a slow one.

@@ -66,6 +66,13 @@ func (ts *Tickets) Drop(token vault.Secret) {
 	delete(ts.byHash, sha256.Sum256([]byte(token)))
 }
 
+// DropAllBy ends the tickets that one proof was shown for.
+func (ts *Tickets) DropAllBy(by string) {
+	ts.mu.Lock()
+	defer ts.mu.Unlock()
+	maps.DeleteFunc(ts.byHash, func(_ [sha256.Size]byte, t *Ticket) bool { return t.By == by })
+}
+
 // Clear ends every ticket.
 func (ts *Tickets) Clear() {
 	ts.mu.Lock()

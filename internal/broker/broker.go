@@ -76,6 +76,8 @@ type Broker struct {
 	journal *journal.Journal
 	tickets approval.Tickets
 	guesses *approval.Guesses
+	// ceremonies are for the console's origin, so they come after listening.
+	ceremonies *approval.Ceremonies
 
 	listings  func() []tool.Listing
 	endpoints map[string]endpoint
@@ -114,6 +116,7 @@ func Open(cfg Config) (*Broker, error) {
 		b.close()
 		return nil, err
 	}
+	b.ceremonies = approval.NewCeremonies(b.store, cfg.Now, b.origin)
 	return b, nil
 }
 

@@ -30,6 +30,7 @@ func (b *Broker) changeTable() map[string]change {
 		b.lockAccounts(), b.unlockAccount(), b.openZone(), b.closeZone(),
 		b.openSession(), b.grantSession(), b.narrowSession(), b.unlockSession(), b.closeSession(), b.grantAccess(),
 		b.sealVault(), b.setPassphrase(), b.setKeychain(), b.setUploads(), b.setProxy(), b.settleWrite(),
+		b.addPasskey(), b.removePasskey(), b.setStrongAuth(),
 	} {
 		table[c.kind] = c
 	}
@@ -222,7 +223,9 @@ func (b *Broker) carryOut(ctx context.Context, r *approval.Request, answer appro
 	}
 	for _, c := range b.claims.all {
 		if c.request == r.ID {
-			c.outcome <- outcome
+			claimed := outcome
+			claimed.Recovery = "" // anyone may have asked, so the code goes only to the one who approved
+			c.outcome <- claimed
 			outcome.Session = nil // a token goes only to the command that asked for it
 		}
 	}

@@ -78,6 +78,12 @@ func (b *Broker) endpointTable() map[string]endpoint {
 		on(api.Await, b.await),
 		on(api.AwaitSignIn, b.awaitSignIn),
 		on(api.PasteSignIn, b.pasteSignIn),
+		on(api.Follow, b.standing),
+		on(api.CheckTicket, b.checkTicket),
+		on(api.ListPasskeys, b.listPasskeys),
+		on(api.ChallengeEnrol, b.challengeEnrol),
+		on(api.ChallengeLook, b.challengeLook),
+		on(api.ChallengeAnswer, b.challengeAnswer),
 	} {
 		table[e.name] = e
 	}

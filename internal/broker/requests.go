@@ -65,6 +65,21 @@ func (b *Broker) getRequest(_ context.Context, _ asker, name string) (api.Reques
 	return b.requestView(v, r), nil
 }
 
+// standing tells anyone where a request stands, and nothing of what it is.
+func (b *Broker) standing(ctx context.Context, _ asker, seen api.Standing) (now api.Standing, err error) {
+	err = b.until(ctx, pollWait, func() error {
+		r, err := b.findRequest(seen.ID)
+		if err != nil {
+			return err
+		}
+		if now = (api.Standing{ID: r.ID, Status: r.Status, Summary: journal.Summary(r)}); now.Status == seen.Status {
+			return errNotYet
+		}
+		return nil
+	})
+	return now, err
+}
+
 // cardless is what a caller without proof may see of its own request.
 func cardless(r *approval.Request) api.Request {
 	return api.Request{ID: r.ID, Status: r.Status, Code: r.Code, Created: r.Created, Expires: r.Expires, Updated: r.Updated,
@@ -79,21 +94,13 @@ func (b *Broker) requestView(v *store.View, r *approval.Request) api.Request {
 	}
 	view.Asker = card.OneLine(view.Asker)
 	if r.Status == approval.Pending {
-		view.Digest, view.Offer = r.Digest(), offerOf(v, r)
+		view.Digest, view.Offer, view.Recoverable = r.Digest(), offerOf(v, r), recoverable(v, r)
 	}
 	if w := r.Write; w != nil {
 		progress := b.journal.Progress(r.ID)
 		view.CanDraft, view.Where, view.Sent, view.Total = w.Instead != "", w.Where, progress.Sent, progress.Total
 	}
 	return view
-}
-
-// receipt returns the proof behind an approval, in words for the log, or refuses.
-func (b *Broker) receipt(by asker, _ api.Approval) (string, error) {
-	if !b.cfg.Now().Before(by.ticket.ApprovesUntil) {
-		return "", refusal.New(refusal.Proof, "the passphrase was given more than five minutes ago").Then("Give it again to approve.")
-	}
-	return "by " + by.ticket.By, nil
 }
 
 func (b *Broker) approve(ctx context.Context, by asker, in api.Approval) (api.Request, error) {

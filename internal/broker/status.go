@@ -28,6 +28,7 @@ func (b *Broker) status(context.Context, asker, api.None) (api.Status, error) {
 	}
 	s.Next = nextStep(h, err)
 	if v, err := b.store.View(); err == nil {
+		s.HasPasskey, s.StrongAuth = approval.NeedPasskey(v) == nil, approval.StrongAuth(v)
 		for _, r := range approval.Waiting(v) {
 			if b.cfg.Now().Before(r.Expires) {
 				s.Waiting = append(s.Waiting, r.ID)

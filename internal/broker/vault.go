@@ -70,6 +70,9 @@ func (b *Broker) prove(ctx context.Context, _ asker, in api.Proof) (api.Ticket, 
 	if _, err := b.store.View(); errors.Is(err, store.ErrMissing) {
 		return api.Ticket{}, err
 	}
+	if in.Assertion != nil {
+		return b.passkeyTicket(in.Assertion)
+	}
 	err := b.guesses.Try(ctx, func() error {
 		var wrapped vault.Wrapped
 		if raw, err := b.store.Plain(keyName); err != nil || json.Unmarshal(raw, &wrapped) != nil {

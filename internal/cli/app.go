@@ -19,7 +19,9 @@ import (
 
 // app is the state of one command line.
 type app struct {
-	json, passphraseStdin, yes, noBrowser bool
+	json, passphraseStdin, passkey, yes, noBrowser bool
+	// recovery is the code that `strongauth off --recover` approves with.
+	recovery vault.Secret
 
 	out, err *screen.Screen
 	in       *input

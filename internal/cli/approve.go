@@ -75,7 +75,7 @@ func (a *app) walk(ctx context.Context) error {
 	if len(status.Waiting) == 0 {
 		return a.done("Nothing is waiting.")
 	}
-	if err := a.proved(ctx); err != nil {
+	if err := a.readyToAnswer(ctx); err != nil {
 		return err
 	}
 	failed := 0
@@ -105,7 +105,7 @@ func (a *app) watch(ctx context.Context) error {
 	if a.in.terminal() == nil {
 		return refusal.New(refusal.Proof, "--watch needs a terminal").Then("Run it in one; over SSH, use `ssh -t`.")
 	}
-	if err := a.proved(ctx); err != nil {
+	if err := a.readyToAnswer(ctx); err != nil {
 		return err
 	}
 	var shown []string
@@ -144,13 +144,17 @@ func (a *app) watch(ctx context.Context) error {
 
 // answer shows one request's card, carries out the person's decision, and reports it.
 func (a *app) answer(ctx context.Context, id string, terms approval.Answer) error {
+	if elsewhere, err := a.inConsole(ctx); err != nil {
+		return err
+	} else if elsewhere {
+		return a.answerInConsole(ctx, id, terms)
+	}
 	request, err := ask(ctx, a, api.GetRequest, id)
 	if err != nil {
 		return err
 	}
 	if request.Status != approval.Pending {
-		return refusal.New(refusal.Invalid, "request %s is not waiting: its status is %s", request.ID, request.Status).
-			Then("`postern requests %s` shows what came of it.", request.ID)
+		return notWaiting(request.ID, request.Status)
 	}
 	terms.ID, terms.Digest = request.ID, request.Digest
 	a.err.Card(request)
@@ -178,7 +182,7 @@ func (a *app) approve(ctx context.Context, answer approval.Answer) (api.Request,
 	request, err := withProof(ctx, a, func() (api.Request, error) {
 		a.err.Progress("Working…")
 		defer a.err.Progress("")
-		return api.Approve.Call(ctx, a.conn, api.Approval{Answer: answer})
+		return api.Approve.Call(ctx, a.conn, api.Approval{Answer: answer, Recovery: a.recovery})
 	})
 	if err == nil && request.Outcome != nil {
 		*request.Outcome, err = a.signIn(ctx, *request.Outcome)

@@ -10,7 +10,6 @@ import (
 	"postern/internal/broker/api"
 	"postern/internal/build"
 	"postern/internal/home"
-	"postern/internal/refusal"
 )
 
 func (a *app) stopCommand() *cobra.Command {
@@ -38,15 +37,12 @@ func (a *app) consoleCommand() *cobra.Command {
 		Use:   "console",
 		Short: "Open the console in your browser",
 		RunE: a.do(func(ctx context.Context, _ []string) error {
-			status, err := api.GetStatus.Call(ctx, a.conn, api.None{})
+			url, err := a.consoleURL(ctx)
 			if err != nil {
 				return err
 			}
-			if status.Console == "" {
-				return refusal.New(refusal.Upstream, "the broker is not serving the console").Then("Run `postern stop`, then `postern serve` to see why.")
-			}
-			a.browse(status.Console)
-			return a.result(map[string]string{"url": status.Console}, func() { a.out.Say("%s", status.Console) })
+			a.browse(url)
+			return a.result(map[string]string{"url": url}, func() { a.out.Say("%s", url) })
 		}),
 	}
 }

@@ -28,9 +28,12 @@ func (a *app) apply(ctx context.Context, change api.Change) error {
 // change is the one way in which a command changes anything. The broker says
 // whether it widens; if so, the person proves themselves, sees the card, and answers.
 func (a *app) change(ctx context.Context, change api.Change) (api.Outcome, error) {
-	proposal, err := withProof(ctx, a, func() (api.Proposal, error) { return a.conn.Propose(ctx, change) })
+	proposal, err := withProof(ctx, a, func() (api.Proposal, error) { return a.propose(ctx, change) })
 	if err != nil {
 		return api.Outcome{}, err
+	}
+	if proposal.Claim != "" {
+		return a.awaitConsole(ctx, proposal)
 	}
 	if proposal.Request == nil {
 		return a.signIn(ctx, *proposal.Outcome)

@@ -74,6 +74,7 @@ what they may do. Whatever widens their access, and every write, waits for you.`
 	flags := root.PersistentFlags()
 	flags.BoolVar(&a.json, "json", false, "print the result as JSON")
 	flags.BoolVar(&a.passphraseStdin, "passphrase-stdin", false, "read the passphrase from the first line of stdin")
+	flags.BoolVar(&a.passkey, "passkey", false, "answer the card in the console, with a passkey")
 	flags.BoolVarP(&a.yes, "yes", "y", false, "skip the question that follows a card")
 	flags.BoolVar(&a.noBrowser, "no-browser", false, "print links without opening a browser")
 

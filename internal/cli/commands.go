@@ -48,6 +48,8 @@ func (a *app) groups() []group {
 		}},
 		{"Upkeep", []*cobra.Command{
 			a.vaultCommand(),
+			a.passkeyCommand(),
+			a.strongAuthCommand(),
 			a.proxyCommand(),
 			a.serveCommand(),
 			a.stopCommand(),

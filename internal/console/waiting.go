@@ -103,8 +103,11 @@ func (r request) When() string {
 	return r.value(i)
 }
 
-// Facts are the fields that no heading shows.
+// Facts are the fields that no heading shows. An offer says the same as its card's fields.
 func (r request) Facts() (facts []card.Field) {
+	if r.Offer != nil {
+		return nil
+	}
 	headline, when := r.headings()
 	for i, f := range r.Card.Fields {
 		if i != headline && i != when {

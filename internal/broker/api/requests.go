@@ -29,6 +29,9 @@ var (
 	// Await follows a change that was left for the console. It answers once the
 	// request has ended, or after 25 seconds.
 	Await = Endpoint[vault.Secret, Request]{Name: "await"}
+	// Follow is for a command whose person answers a card in the console. It
+	// answers once the status differs from the one given, or after 25 seconds.
+	Follow = Endpoint[Standing, Standing]{Name: "follow"}
 	// AwaitSignIn takes a [SignIn]'s id. It answers when the sign-in has ended, or
 	// after 25 seconds with an outcome that still has the SignIn.
 	AwaitSignIn = Endpoint[string, Outcome]{Name: "sign-in-await"}
@@ -148,6 +151,14 @@ type Request struct {
 	Total int64 `json:"total,omitempty"`
 	// Outcome is set by [Approve] and [Await] for a change.
 	Outcome *Outcome `json:"outcome,omitempty"`
+}
+
+// Standing is what anyone may know of a request.
+type Standing struct {
+	// ID takes what [GetRequest] does.
+	ID      string          `json:"id"`
+	Status  approval.Status `json:"status"`
+	Summary string          `json:"summary,omitempty"`
 }
 
 // Offer is what the person can cut down before approving an access request.
