@@ -56,7 +56,7 @@ func errOrdinaryPassword() *refusal.Error {
 
 func (l *Link) errRevoked() *refusal.Error {
 	return refusal.New(refusal.Reauth, "Gmail does not accept this app password for %s: it is mistyped or revoked, as it is by any change of the account's password", l.credential.Address).
-		Then("The person makes a new one at %s and gives it to `postern add %s %s --app-password`.", passwordsPage, l.alias, l.credential.Address)
+		Then("The person checks the address and makes a new one at %s. If the account is connected already, `postern reconnect %s` takes it.", passwordsPage, l.alias)
 }
 
 // imapRefusal is a reply of NO, BAD or BYE.
