@@ -99,39 +99,74 @@ func (b *Broker) addAccount() change {
 			c.Alias, aliasErr = account.CheckAlias(c.Alias)
 			c.Email, emailErr = checkEmail(c.Email)
 			rules, rulesErr := startingRules(*c)
-			_, clientErr := clientFor(v, nil)
-			if err := cmp.Or(aliasErr, emailErr, rulesErr, vacant(v, c.Alias, c.Email), clientErr); err != nil {
+			if err := cmp.Or(aliasErr, emailErr, rulesErr); err != nil {
 				return card.Card{}, err
 			}
-			words := rulesCard("Connect a Google account", nil, access.Rules{}, rules)
-			words.Account = c.Alias + " (" + cmp.Or(c.Email, "the address that you sign in with") + ")"
-			words.Note("Each conversation must still ask you, and every write but a new draft waits for your approval.")
-			return words, nil
+			if c.AppPassword != nil {
+				return addPasswordCard(v, *c)
+			}
+			if a := upgradable(v, c.Alias, c.Email); a != nil {
+				// Should the account go while the card waits, the change turns nothing on.
+				*c = api.AddAccount{Alias: a.Alias, Email: a.Email, Levels: access.Levels{access.Gmail: access.Off}}
+				return reconnectCard(v, a)
+			}
+			_, clientErr := clientFor(v, nil)
+			return connectCard(&account.Account{Alias: c.Alias, Email: c.Email, Rules: rules}), cmp.Or(vacant(v, c.Alias, c.Email), clientErr)
 		},
-		apply: func(_ context.Context, j job, c api.AddAccount) (api.Outcome, error) {
+		apply: func(ctx context.Context, j job, c api.AddAccount) (api.Outcome, error) {
+			if c.AppPassword != nil {
+				return b.addWithPassword(ctx, j, c)
+			}
+			v, err := b.store.View()
+			if err != nil {
+				return api.Outcome{}, err
+			}
+			if a := upgradable(v, c.Alias, c.Email); a != nil {
+				return b.signInAgain(j, a, nil, nil)
+			}
 			rules, err := startingRules(c)
 			if err != nil {
 				return api.Outcome{}, err
 			}
 			scopes := access.Granted{}.With(access.ScopesFor(rules.Ungranted()...)...)
 			return b.beginSignIn(j, &account.Account{Alias: c.Alias, Email: c.Email}, scopes, func(tx *store.Tx, s google.SignIn) (done, error) {
+				if a := upgradable(tx.View, "", s.Email); a != nil {
+					return b.signedIn(tx, new(*a), s)
+				}
 				if err := vacant(tx.View, c.Alias, s.Email); err != nil {
 					return done{}, err
 				}
-				a := &account.Account{ID: strings.ToLower(rand.Text()[:12]), Alias: c.Alias, Email: s.Email, Rules: rules}
+				a := &account.Account{ID: newAccountID(), Alias: c.Alias, Email: s.Email, Rules: rules}
 				return b.signedIn(tx, a, s)
 			})
 		},
 	})
 }
 
+func newAccountID() string { return strings.ToLower(rand.Text()[:12]) }
+
+// connectCard is the card of a new account.
+func connectCard(a *account.Account) card.Card {
+	words := rulesCard("Connect a Google account", nil, access.Rules{}, a.Rules)
+	words.Account = a.Alias + " (" + cmp.Or(a.Email, "the address that you sign in with") + ")"
+	words.Note("Each conversation must still ask you, and every write but a new draft waits for your approval.")
+	return words
+}
+
 // signedIn stores a under a new sign-in. Its levels come down to what was granted, with a word on each.
 func (b *Broker) signedIn(tx *store.Tx, a *account.Account, s google.SignIn) (done, error) {
-	a.SignIn, a.SignedIn, a.Credential = rand.Text(), b.cfg.Now(), &s.Credential
+	if err := checkUpgrade(a, s.Credential.Client); err != nil {
+		return done{}, err
+	}
+	upgraded := a.AppPassword != nil
+	a.SignIn, a.SignedIn, a.Credential, a.AppPassword = rand.Text(), b.cfg.Now(), &s.Credential, nil
 	wanted := a.Rules
 	wanted.Granted = s.Granted
 	a.Rules = wanted.WithGranted(s.Granted)
 	d := said("%s is connected as %s.", a.Email, a.Alias).on(a)
+	if upgraded {
+		d.Warnings = append(d.Warnings, a.Alias+" keeps its alias and policy, and its app password is erased. "+endPassword)
+	}
 	for _, p := range access.Products {
 		if missing := slices.DeleteFunc(wanted.Ungranted(), func(op access.Op) bool { return op.Product() != p }); len(missing) > 0 {
 			d.Warnings = append(d.Warnings, "Google did not grant "+access.Join(missing)+", so "+p.Title()+" is "+string(a.Rules.Levels.Of(p))+
@@ -144,7 +179,7 @@ func (b *Broker) signedIn(tx *store.Tx, a *account.Account, s google.SignIn) (do
 // signInAgain starts one sign-in for all that a has and more. edit, which may
 // be nil, changes the account once Google has answered.
 func (b *Broker) signInAgain(j job, a *account.Account, more []access.Scope, edit func(*account.Account)) (api.Outcome, error) {
-	return b.beginSignIn(j, a, a.Rules.Granted.With(more...), func(tx *store.Tx, s google.SignIn) (done, error) {
+	return b.beginSignIn(j, a, keptScopes(a).With(more...), func(tx *store.Tx, s google.SignIn) (done, error) {
 		now, err := account.Find(tx.View, a.ID)
 		if err != nil {
 			return done{}, err
@@ -160,23 +195,42 @@ func (b *Broker) signInAgain(j job, a *account.Account, more []access.Scope, edi
 // noteSignIn says on a card that a sign-in follows, or refuses if there can be none.
 func noteSignIn(v *store.View, a *account.Account, c *card.Card) error {
 	c.Note("Google has not granted this yet, so one sign-in as %s follows. Writes that are waiting on this account will stop.", a.Email)
+	noteUpgrade(a, c)
 	_, err := clientFor(v, a)
 	return err
+}
+
+const keepsRules = "The account keeps its levels and its policy. Writes that are waiting on it will stop."
+
+func reconnectCard(v *store.View, a *account.Account) (card.Card, error) {
+	words := setting("Sign in again", a, keepsRules)
+	noteUpgrade(a, &words)
+	_, err := clientFor(v, a)
+	return words, err
 }
 
 func (b *Broker) reconnect() change {
 	return define(handler[api.Reconnect]{
 		card: func(_ context.Context, v *store.View, c *api.Reconnect) (card.Card, error) {
 			a, err := pin(v, &c.Account)
-			if err == nil {
-				_, err = clientFor(v, a)
+			if err != nil {
+				return card.Card{}, err
 			}
-			return setting("Sign in again", a, "The account keeps its levels and its policy. Writes that are waiting on it will stop."), err
+			if c.AppPassword == nil {
+				return reconnectCard(v, a)
+			}
+			credential, err := nextPassword(a, *c.AppPassword)
+			words := setting("Replace the app password", a, keepsRules)
+			notePassword(credential, &words)
+			return words, err
 		},
-		apply: func(_ context.Context, j job, c api.Reconnect) (api.Outcome, error) {
+		apply: func(ctx context.Context, j job, c api.Reconnect) (api.Outcome, error) {
 			a, err := b.findAccount(c.Account)
 			if err != nil {
 				return api.Outcome{}, err
+			}
+			if c.AppPassword != nil {
+				return b.replacePassword(ctx, j, a, *c.AppPassword)
 			}
 			return b.signInAgain(j, a, access.ScopesFor(a.Rules.Ungranted()...), nil)
 		},
@@ -197,6 +251,9 @@ func (b *Broker) removeAccount() change {
 		narrows: func(_ *store.View, c api.RemoveAccount) bool { return !c.Revoke },
 		card: func(_ context.Context, v *store.View, c *api.RemoveAccount) (card.Card, error) {
 			a, err := pin(v, &c.Account)
+			if err == nil && a.AppPassword != nil {
+				err = refusal.New(refusal.Invalid, "Postern cannot revoke an app password").Then("Remove the account without revoking. %s", endPassword)
+			}
 			words := setting("Remove the account and revoke its sign-in", a)
 			words.Warn("Google then signs this address out of every program that uses the same Cloud project, on every machine.")
 			return words, err
@@ -212,7 +269,9 @@ func (b *Broker) removeAccount() change {
 			if err != nil {
 				return outcome, err
 			}
-			if revoked := c.Revoke && a.Credential != nil && b.network.Revoke(ctx, *a.Credential) == nil; !revoked {
+			if a.AppPassword != nil {
+				outcome.Warnings = append(outcome.Warnings, endPassword)
+			} else if revoked := c.Revoke && b.network.Revoke(ctx, *a.Credential) == nil; !revoked {
 				outcome.Warnings = append(outcome.Warnings, "Google still lists the access. You can end it at https://myaccount.google.com/security.")
 			}
 			return outcome, nil

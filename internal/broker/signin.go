@@ -48,7 +48,7 @@ func clientFor(v *store.View, a *account.Account) (google.OAuthClient, error) {
 		return google.OAuthClient{}, refusal.New(refusal.Invalid, "signing in at Google needs an OAuth client, and none has been imported").
 			Then("`postern setup` walks through making one, and `postern client import FILE` takes it. Gmail alone needs none: `postern add ALIAS EMAIL --app-password`.")
 	}
-	return *imported, nil
+	return *imported, checkUpgrade(a, *imported)
 }
 
 // beginSignIn listens for Google's redirect on a port of its own, and commits
@@ -131,7 +131,11 @@ func (b *Broker) probe(ctx context.Context, name string) []api.Trouble {
 		probes.Go(func() {
 			ops := product.Ops(access.Read)
 			if p, err := b.gate.Own(gate.Errand{Account: name, Why: "checking that the product works", Ops: ops}); err == nil && len(p.Uses()) == len(ops) {
-				found[i] = p.Call().Google.Probe(ctx, product)
+				if c := p.Call(); c.Mail != nil {
+					found[i] = c.Mail.Check(ctx)
+				} else {
+					found[i] = c.Google.Probe(ctx, product)
+				}
 			}
 		})
 	}

@@ -66,6 +66,9 @@ func (b *Broker) accountView(a *account.Account, by asker) api.Account {
 	now, rules := b.cfg.Now(), a.Rules
 	view := api.Account{ID: a.ID, Alias: a.Alias, Email: a.Email, Method: api.MethodGoogle, State: "ready",
 		SignedIn: a.SignedIn, Scopes: rules.Granted, Policy: rules.Policy, Locked: rules.Lock.Holds(now)}
+	if a.AppPassword != nil {
+		view.Method, view.Scopes = api.MethodAppPassword, nil
+	}
 	if rules.Lock.On && !view.Locked {
 		view.RelocksAt = rules.Lock.OpenUntil
 	}
@@ -74,6 +77,9 @@ func (b *Broker) accountView(a *account.Account, by asker) api.Account {
 	}
 	for _, p := range access.Products {
 		product := api.Product{Product: p, Level: rules.Levels.Of(p), Granted: rules.Granted.Level(p)}
+		if a.AppPassword != nil && p != access.Gmail {
+			product.RuledOut = gmailAlone
+		}
 		for _, op := range p.Ops(access.Write) {
 			product.Operations = append(product.Operations, api.Operation{Op: op, On: rules.Enabled(op), Granted: rules.Granted.Allows(op)})
 		}

@@ -38,6 +38,8 @@ type Options struct {
 	NoVault, NoAccounts bool
 	// Cautious leaves the accounts as a new one starts. Otherwise every operation is on, with no zone.
 	Cautious bool
+	// AppPassword connects "work" with an app password, and so with Gmail alone.
+	AppPassword bool
 }
 
 // World is one person's machine and the Google that it talks to.
@@ -98,11 +100,14 @@ func Start(t testing.TB, o Options) *World {
 		return w
 	}
 	for alias, a := range map[string]*pretend.Account{"work": w.Work, "home": w.Home} {
-		if o.Cautious {
-			w.Change(api.AddAccount{Alias: alias, Email: a.Email})
-		} else {
-			w.Change(Everything(alias, a.Email))
+		add := Everything(alias, a.Email)
+		if o.AppPassword && a == w.Work {
+			add = w.WithPassword(alias, a)
 		}
+		if o.Cautious {
+			add.Levels, add.Allow = nil, nil
+		}
+		w.Change(add)
 	}
 	w.Google.ResetRecord()
 	return w
@@ -115,6 +120,13 @@ func Everything(alias, email string) api.AddAccount {
 		add.Levels[p] = p.Top()
 	}
 	return add
+}
+
+// WithPassword adds an account by its app password, with every operation of Gmail on.
+func (w *World) WithPassword(alias string, a *pretend.Account) api.AddAccount {
+	return api.AddAccount{Alias: alias, Email: a.Email, Allow: access.Gmail.Ops(access.Write), AppPassword: &api.AppPassword{
+		Password: vault.Secret(a.AppPassword()), IMAP: w.Google.IMAPAddr, SMTP: w.Google.SMTPAddr, Certificate: w.Google.CertPEM,
+	}}
 }
 
 func (w *World) ctx() context.Context { return context.Background() }

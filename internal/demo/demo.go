@@ -17,6 +17,7 @@ import (
 	"postern/internal/cli/screen"
 	"postern/internal/home"
 	"postern/internal/pretend"
+	"postern/internal/vault"
 )
 
 // passphrase guards nothing but pretend mail.
@@ -82,6 +83,9 @@ func (d *Demo) setUp(ctx context.Context) error {
 		api.ImportClient{File: d.google.server.ClientFile(), Endpoint: d.google.URL},
 		api.AddAccount{Alias: "work", Email: pretend.Work, Levels: work, Allow: []access.Op{access.GmailSend, access.CalendarInvite}},
 		api.AddAccount{Alias: "home", Email: pretend.Home},
+		api.AddAccount{Alias: "club", Email: pretend.Club, AppPassword: &api.AppPassword{
+			Password: vault.Secret(d.google.AppPassword.Password), IMAP: d.google.server.IMAPAddr, SMTP: d.google.server.SMTPAddr, Certificate: d.google.server.CertPEM,
+		}},
 		api.OpenZone{Account: "work", Folder: "Assistant"},
 	} {
 		if err := d.change(ctx, change); err != nil {

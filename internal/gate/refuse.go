@@ -24,6 +24,9 @@ func Refuse(a *account.Account, op access.Op, layer access.Layer) *refusal.Error
 	case access.LayerGranted:
 		e = refusal.New(refusal.Consent, "Google has not granted %s the scope for %s", a.Alias, op).
 			Then("The person runs %s, which leads to one sign-in.", TurnOn(a, op))
+		if a.AppPassword != nil {
+			e.Message = fmt.Sprintf("%s is connected for Gmail alone, and %s needs a sign-in with Google", a.Alias, op)
+		}
 	case access.LayerLevel:
 		e = refusal.New(refusal.Denied, "the level of %s on %s is %s, and %s needs %s", product.Title(), a.Alias, a.Rules.Levels.Of(product), op, row.Level).
 			Then("The person runs %s.", TurnOn(a, op))

@@ -16,7 +16,8 @@ import (
 
 const (
 	maxFaultMessage = 500
-	passwordsPage   = "https://myaccount.google.com/apppasswords"
+	// PasswordsPage is where a person makes and deletes app passwords.
+	PasswordsPage = "https://myaccount.google.com/apppasswords"
 )
 
 var (
@@ -51,12 +52,12 @@ func garbled(what string) error {
 
 func errOrdinaryPassword() *refusal.Error {
 	return refusal.New(refusal.Invalid, "that is not an app password, which is %d letters; Gmail does not take the account's ordinary password here", passwordLength).
-		Then("Turn on 2-Step Verification, make an app password at %s and give that.", passwordsPage)
+		Then("Turn on 2-Step Verification, make an app password at %s and give that.", PasswordsPage)
 }
 
 func (l *Link) errRevoked() *refusal.Error {
 	return refusal.New(refusal.Reauth, "Gmail does not accept this app password for %s: it is mistyped or revoked, as it is by any change of the account's password", l.credential.Address).
-		Then("The person checks the address and makes a new one at %s. If the account is connected already, `postern reconnect %s` takes it.", passwordsPage, l.alias)
+		Then("The person checks the address and makes a new one at %s. If the account is connected already, `postern reconnect %s` takes it.", PasswordsPage, l.alias)
 }
 
 // imapRefusal is a reply of NO, BAD or BYE.

@@ -97,7 +97,7 @@ func TestPastedPasswordLosesItsSpacesAndAnythingElseIsRefused(t *testing.T) {
 	}
 	for _, password := range []vault.Secret{"", pretend.OrdinaryPassword, "abcdefghijklmno!", "abcdefgh\"jklmnop"} {
 		_, err := NewCredential("al@example.com", password, StandIn{})
-		refused(t, err, refusal.Invalid, "ordinary password", passwordsPage)
+		refused(t, err, refusal.Invalid, "ordinary password", PasswordsPage)
 	}
 	for _, address := range []string{"", "al", "Al <al@example.com>", "a@example.com, b@example.com", "al@example.com\r\nx"} {
 		_, err := NewCredential(address, c.Password, StandIn{})
@@ -138,7 +138,7 @@ func TestEachFailedLoginSaysWhatToDo(t *testing.T) {
 	r.account.OccupyIMAP(0)
 
 	r.account.RevokeAppPassword()
-	refused(t, r.client().Check(ctx), refusal.Reauth, "revoked", passwordsPage)
+	refused(t, r.client().Check(ctx), refusal.Reauth, "revoked", PasswordsPage)
 	refused(t, r.client().Send(ctx, []byte(letter)), refusal.Reauth, "revoked")
 	refused(t, r.link.Trouble(), refusal.Reauth)
 
