@@ -94,7 +94,15 @@ func units(s string) (n int64) {
 
 // digest changes whenever the text, or the index of any of it, does.
 func (b body) digest() string {
-	return fmt.Sprintf("%x", sha256.Sum256(fmt.Appendf(nil, "%q %d", b.text, b.index(len(b.text)-1))))
+	sum := sha256.New()
+	fmt.Fprintf(sum, "%q", b.text)
+	for _, p := range b.pieces {
+		// Elsewhere an index follows from the text, however its styles cut it into pieces.
+		if p.offset == 0 || strings.Contains(opaque+fixedEnd, b.text[p.offset-1:p.offset]) {
+			fmt.Fprintln(sum, p.index)
+		}
+	}
+	return fmt.Sprintf("%x", sum.Sum(nil))
 }
 
 // splice puts text in place of body.text[from:to].

@@ -211,6 +211,24 @@ func (a *Account) TypeInCell(fileID, title, cell, text string) {
 	a.editSheet(fileID, func(s *spreadsheet) { s.tab(title).change(row-1, column-1, func(c *Cell) { *c = typedCell(text) }) })
 }
 
+// AddSheetMetadata adds an entry of developer metadata and returns its id.
+func (a *Account) AddSheetMetadata(fileID, key, value string) (id int) {
+	a.editSheet(fileID, func(s *spreadsheet) {
+		id = int(a.server.nextSerial())
+		s.metadata = append(s.metadata, sheetMetadata{id, key, value})
+	})
+	return id
+}
+
+// SheetMetadata returns the ids of a Sheet's developer metadata.
+func (a *Account) SheetMetadata(fileID string) (ids []int) {
+	defer a.lock()()
+	for _, m := range a.findFile(fileID).native.(*spreadsheet).metadata {
+		ids = append(ids, m.ID)
+	}
+	return ids
+}
+
 func (a *Account) editSheet(fileID string, edit func(*spreadsheet)) {
 	defer a.lock()()
 	f := a.findFile(fileID)

@@ -88,7 +88,7 @@ func read(ctx context.Context, c *tool.Call, args readArgs) (readResult, error) 
 	if err != nil {
 		return result, err
 	}
-	result.fill(rows[:min(len(rows), limit)], wanted, room)
+	result.fill(rows[:min(len(rows), limit)], b.shown(wanted), room)
 
 	rest := wanted.below(len(result.Rows))
 	if blank := slices.IndexFunc(rows[len(result.Rows):], filled); blank >= 0 {
@@ -97,7 +97,7 @@ func read(ctx context.Context, c *tool.Call, args readArgs) (readResult, error) 
 		return result, err
 	}
 	if !rest.empty() {
-		result.Truncated, result.NextRange = true, rest.String()
+		result.Truncated, result.NextRange = true, b.shown(rest).String()
 	}
 	var seen strings.Builder
 	for _, row := range result.Rows {
@@ -112,7 +112,7 @@ func filled(row []string) bool { return len(row) > 0 }
 func (r *readResult) nameTabs(b *book, all bool) {
 	room := outlineRoom
 	for i, t := range b.tabs {
-		title := visible.Plain(t.Title)
+		title := visible.Line(t.Title)
 		if room -= jsonLength(title.Text); room < 0 && !all {
 			r.Notes = append(r.Notes, fmt.Sprintf("There are %d more tabs. Give max_results to have them all named.", len(b.tabs)-i))
 			return

@@ -170,3 +170,13 @@ func TestARightNarrowedToAFolderReadsNoSheetOutsideIt(t *testing.T) {
 	}
 	r.s.Call("sheets_read", args{"file_id": outside}).Refused(refusal.Denied)
 }
+
+func TestATabWithInvisibleTextInItsTitleIsReadByWhatIsShown(t *testing.T) {
+	r := start(t, "work:*")
+	id := r.sheet("")
+	r.Work.AddSheetTab(id, pretend.SheetTab{Title: "Pay\U000e0041\u200b", Content: "a\nb\n"})
+	got := r.page(args{"file_id": id, "range": "Pay", "max_results": 1})
+	if got.Range != "'Pay'!A1:A1" || got.Tabs[1] != "Pay" || fmt.Sprint(r.page(args{"file_id": id, "range": got.NextRange}).Rows) != "[[b]]" {
+		t.Errorf("got %+v", got)
+	}
+}

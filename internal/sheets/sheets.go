@@ -11,6 +11,7 @@ import (
 
 	"postern/internal/access"
 	"postern/internal/drive"
+	"postern/internal/extract/visible"
 	"postern/internal/refusal"
 	"postern/internal/tool"
 )
@@ -82,11 +83,24 @@ func load(ctx context.Context, c *tool.Call, id string, cells *area) (*book, err
 	return b, nil
 }
 
-// tab returns the tab with that title, in any case, or the first visible one for none.
+// tab returns the tab with that title, in any case and as it is or as it is shown, or the first visible one for none.
 func (b *book) tab(title string) (tab, bool) {
 	i := slices.IndexFunc(b.tabs, func(t tab) bool { return title == "" && !t.Hidden || strings.EqualFold(t.Title, title) })
+	if i < 0 {
+		i = slices.IndexFunc(b.tabs, func(t tab) bool { return strings.EqualFold(visible.Line(t.Title).Text, title) })
+	}
 	if i < 0 {
 		return tab{}, false
 	}
 	return b.tabs[i], true
+}
+
+// shown returns the area as a model may see it: without the invisible characters
+// of its tab's title, unless it would then name another tab.
+func (b *book) shown(a area) area {
+	title := visible.Line(a.Tab).Text
+	if t, _ := b.tab(title); t.Title == a.Tab && title != "" {
+		a.Tab = title
+	}
+	return a
 }

@@ -3,6 +3,7 @@ package sheets_test
 import (
 	"fmt"
 	"reflect"
+	"slices"
 	"strings"
 	"testing"
 
@@ -146,5 +147,19 @@ func TestALostAppendIsKnownByItsMarkAndNotByItsLook(t *testing.T) {
 	r.s.Finish(r.s.Call("sheets_write", add).Pending(), approval.Done)
 	if r.s.StaysUnknown(never, "spreadsheets.get"); r.Work.File(id).Content != "a\na\n" {
 		t.Errorf("the Sheet holds %q", r.Work.File(id).Content)
+	}
+}
+
+func TestASheetKeepsOnlyTheNewestMarks(t *testing.T) {
+	r := start(t, "work:*")
+	id := r.sheet("")
+	others := r.Work.AddSheetMetadata(id, "another tool", "0")
+	oldest := r.Work.AddSheetMetadata(id, "postern", "0000000000000 a")
+	for range 99 {
+		r.Work.AddSheetMetadata(id, "postern", "0000000000001 b")
+	}
+	r.s.Write("sheets_write", args{"file_id": id, "action": "append", "values": "a"}, nil)
+	if kept := r.Work.SheetMetadata(id); len(kept) != 101 || !slices.Contains(kept, others) || slices.Contains(kept, oldest) {
+		t.Errorf("the Sheet keeps %v", kept)
 	}
 }

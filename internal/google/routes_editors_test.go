@@ -1,0 +1,37 @@
+package google
+
+import (
+	"net/url"
+	"testing"
+)
+
+func TestEditingRoutesAdmitOnlyWhatTheToolsSend(t *testing.T) {
+	const doc, sheet, task = "https://" + hostDocs + "/v1/documents/x:batchUpdate",
+		"https://" + hostSheets + "/v4/spreadsheets/x:batchUpdate", "https://" + hostTasks + "/tasks/v1/lists/x/tasks/y"
+	for _, c := range []struct {
+		method, address, body string
+		admitted              bool
+	}{
+		{"POST", doc, `{"requests":[{"insertText":{}},{"createNamedRange":{}}]}`, true},
+		{"POST", doc, `{"requests":[{"insertText":{}},{"insertInlineImage":{}}]}`, false},
+		{"POST", doc, `{"requests":[{"insertText":{},"deleteTab":{}}]}`, false},
+		{"POST", doc, `{"requests":`, false},
+		{"POST", sheet, `{"requests":[{"appendCells":{}}]}`, true},
+		{"POST", sheet, `{"requests":[{"deleteSheet":{}}]}`, false},
+		{"PATCH", task, `{"status":"completed"}`, true},
+		{"PATCH", task, `{"deleted":true}`, false},
+		{"DELETE", task, ``, false},
+	} {
+		u, err := url.Parse(c.address)
+		if err != nil {
+			t.Fatal(err)
+		}
+		route, admitted := lookUp(c.method, u)
+		if admitted {
+			_, admitted = route.Inspect(nil, []byte(c.body))
+		}
+		if admitted != c.admitted {
+			t.Errorf("%s %s with %s: admitted is %v", c.method, c.address, c.body, admitted)
+		}
+	}
+}
