@@ -202,8 +202,9 @@ func (a *app) approve(ctx context.Context, answer approval.Answer) (api.Request,
 }
 
 // failure returns why an approved request did not fully happen, or nil if it did.
+// A send that was saved as a draft instead ends as denied, which is what the person wanted.
 func failure(r api.Request) *refusal.Error {
-	if r.Status == approval.Done {
+	if r.Status == approval.Done || r.Status == approval.Denied && r.Problem == nil {
 		return nil
 	}
 	why := *cmp.Or(r.Problem, &refusal.Error{Code: refusal.Upstream, Message: r.Summary})

@@ -1,0 +1,133 @@
+package main
+
+import (
+	"encoding/json"
+	"fmt"
+	"os"
+	"os/exec"
+	"regexp"
+	"strings"
+	"syscall"
+	"testing"
+	"time"
+
+	"golang.org/x/sys/unix"
+
+	"postern/internal/pretend"
+)
+
+// tty is a person at a terminal, running one command.
+type tty struct {
+	*world
+	cmd    *exec.Cmd
+	master *os.File
+	// shown is all that the terminal got, of which the first read bytes have been matched.
+	shown []byte
+	read  int
+}
+
+func (w *world) tty(args ...string) *tty {
+	fd, err := unix.Open("/dev/ptmx", unix.O_RDWR|unix.O_NOCTTY|unix.O_NONBLOCK|unix.O_CLOEXEC, 0)
+	w.must(err)
+	w.must(unix.IoctlSetPointerInt(fd, unix.TIOCSPTLCK, 0))
+	w.must(unix.IoctlSetWinsize(fd, unix.TIOCSWINSZ, &unix.Winsize{Row: 40, Col: 100}))
+	n, err := unix.IoctlGetInt(fd, unix.TIOCGPTN)
+	w.must(err)
+	slave, err := os.OpenFile(fmt.Sprint("/dev/pts/", n), os.O_RDWR|unix.O_NOCTTY, 0)
+	w.must(err)
+	defer slave.Close()
+	t := &tty{world: w, cmd: command(w.home, append(args, "--no-browser")...), master: os.NewFile(uintptr(fd), "ptmx")}
+	t.cmd.Env = append(t.cmd.Env, "NO_COLOR=1")
+	t.cmd.Stdin, t.cmd.Stdout, t.cmd.Stderr = slave, slave, slave
+	t.cmd.SysProcAttr = &syscall.SysProcAttr{Setsid: true, Setctty: true}
+	w.must(t.cmd.Start())
+	w.Cleanup(func() { _, _, _ = t.cmd.Process.Kill(), t.cmd.Wait(), t.master.Close() })
+	return t
+}
+
+// see waits for text that matches pattern, and returns it.
+func (t *tty) see(pattern string) string {
+	t.Helper()
+	t.must(t.master.SetReadDeadline(time.Now().Add(patience)))
+	for re, more := regexp.MustCompile(pattern), make([]byte, 4096); ; {
+		if at := re.FindIndex(t.shown[t.read:]); at != nil {
+			match := t.shown[t.read+at[0] : t.read+at[1]]
+			t.read += at[1]
+			return string(match)
+		}
+		n, err := t.master.Read(more)
+		if t.shown = append(t.shown, more[:n]...); err != nil {
+			t.Fatalf("no %q (%v) in:\n%s", pattern, err, t.shown)
+		}
+	}
+}
+
+// answer waits for each prompt in turn and types the line that follows it.
+func (t *tty) answer(pairs ...string) {
+	t.Helper()
+	for i := 0; i < len(pairs); i += 2 {
+		t.see(pairs[i])
+		fmt.Fprint(t.master, pairs[i+1], "\r")
+	}
+}
+
+func TestTheGuideLeadsThroughGoogleCloudToAFirstCall(t *testing.T) {
+	w := newWorld(t)
+	google, file := w.google()
+	person := w.tty("setup", "--endpoint", google.URL)
+	person.answer(
+		"New passphrase: ", "short", "New passphrase: ", passphrase, "Once more: ", passphrase,
+		"Numbers .*: ", "1, 5",
+		"Enter when done", "", `(?s)gmail\.googleapis\.com.*calendar-json.*Enter when done`, "", "Enter when done", "",
+		`(?s)seven days.*Enter when done`, "",
+		"Path of the file", "missing.json", `(?s)cannot be read.*Path of the file`, "'"+file+"'", `Go ahead\?`, "y",
+		"Its address: ", pretend.Work, "short name", "work", `Go ahead\?`, "y")
+	redirect, err := google.Consent(strings.TrimSpace(person.see(`\nhttp://127\.0\.0\.1:\S+\r`)), pretend.Consent{})
+	w.must(err)
+	person.answer("Waiting", redirect, `(?s)Try it.*Go ahead\?`, "y", `(?s)It works.*Harbour pilot.*another account`, "")
+	person.see("postern mcp")
+	w.must(person.cmd.Wait())
+
+	if shown := string(person.shown); strings.Contains(shown, passphrase) || strings.Contains(shown, "drive.googleapis.com") {
+		t.Errorf("the terminal shows the passphrase, or an API that is not needed:\n%s", shown)
+	}
+	if list := w.run("list"); !regexp.MustCompile(`ready +read +read +off +off +off`).MatchString(list) {
+		t.Errorf("the account has more or less than its jobs need:\n%s", list)
+	}
+}
+
+func TestWatchingTakesOnlyAnswersGivenAfterTheCard(t *testing.T) {
+	w := newWorld(t)
+	work := w.connect().Account(pretend.Work)
+	token := w.person("session", "open", "--allow", "work:*")
+	send := func(subject string) (id string) {
+		var pending struct{ Operation string }
+		args := fmt.Sprintf(`{"session":%q,"to":"dana@harbour.example.com","subject":%q,"body":"Hello"}`, token, subject)
+		w.must(json.Unmarshal([]byte(w.run("call", "gmail_send", args)), &pending))
+		return pending.Operation
+	}
+	person := w.tty("approve", "--watch")
+	person.answer("passphrase: ", "not the passphrase", "passphrase: ", passphrase, "Watching", "y\ry")
+
+	first := send("First")
+	person.answer(`(?s)First.*Approve\?`, "", `Approve\?`, "n", "A word", "Not today")
+	person.see("Denied")
+	if status := w.run("call", "operation_status", fmt.Sprintf(`{"session":%q,"operation":%q}`, token, first)); !strings.Contains(status, "Not today") {
+		t.Errorf("the assistant learns %s", status)
+	}
+
+	second := send("Second")
+	person.see(`(?s)Second.*Approve\?`)
+	w.run("deny", second)
+	person.see("no longer waiting")
+
+	send("Third")
+	person.answer(`(?s)Third.*Approve\?`, "d")
+	person.see("Watching")
+	send("Fourth")
+	person.answer(`(?s)Fourth.*Approve\?`, "yes", "Watching", "\x03")
+	w.must(person.cmd.Wait())
+	if sent := work.Sent(); len(sent) != 1 || sent[0].Header("Subject") != "Fourth" || len(work.Mails("in:drafts subject:Third")) != 1 {
+		t.Errorf("%d mails were sent, want only the fourth, and the third as a draft", len(sent))
+	}
+}
