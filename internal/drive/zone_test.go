@@ -1,6 +1,7 @@
 package drive_test
 
 import (
+	"cmp"
 	"fmt"
 	"reflect"
 	"slices"
@@ -95,11 +96,23 @@ func (f *forest) grow(t *rapid.T, top string) {
 	}
 }
 
-// stir is something that the person or the clock does.
+// pick favours what lies under a zone, where a write gets as far as its card.
+func (f *forest) pick(t *rapid.T, from []string) string {
+	files := f.snapshot()
+	under := slices.DeleteFunc(slices.Clone(from), func(id string) bool { return !slices.ContainsFunc(lineage(files, id)[1:], f.isZone) })
+	return rapid.SampledFrom(slices.Concat(under, under, from)).Draw(t, "item")
+}
+
+func (f *forest) isZone(id string) bool { return f.Now().Before(f.zones[id]) }
+
+// stir is what the person or the clock does while a card for id waits.
 func (f *forest) stir(t *rapid.T, id string) {
-	switch rapid.SampledFrom([]string{"move", "nothing", "an hour"}).Draw(t, "event") {
-	case "move":
-		if to := rapid.SampledFrom(append([]string{"root"}, f.folders...)).Draw(t, "to"); !slices.Contains(lineage(f.snapshot(), to), id) {
+	switch rapid.SampledFrom([]string{"move out", "nothing", "move any", "an hour"}).Draw(t, "event") {
+	case "move out":
+		f.Work.EditFile(cmp.Or(f.Work.File(id).Target, id), func(file *pretend.File) { file.Parent = "root" })
+	case "move any":
+		id := rapid.SampledFrom(f.all).Draw(t, "moved")
+		if to := rapid.SampledFrom(f.folders).Draw(t, "to"); !slices.Contains(lineage(f.snapshot(), to), id) {
 			f.Work.EditFile(id, func(file *pretend.File) { file.Parent = to })
 		}
 	case "an hour":
@@ -132,18 +145,17 @@ func lineage(files map[string]pretend.File, id string) (ids []string) {
 
 // judge holds every difference between two states of Drive against the zones.
 func (f *forest) judge(t *rapid.T, before, after map[string]pretend.File) {
-	open := func(id string) bool { return f.Now().Before(f.zones[id]) }
 	for id, now := range after {
 		was, existed := before[id]
 		if reflect.DeepEqual(was, now) {
 			continue
 		}
-		if existed && !slices.ContainsFunc(lineage(before, id), open) || !slices.ContainsFunc(lineage(after, id), open) {
+		if existed && !slices.ContainsFunc(lineage(before, id), f.isZone) || !slices.ContainsFunc(lineage(after, id), f.isZone) {
 			t.Fatalf("%s was written outside every zone", now.Name)
 		}
 		carried := existed && (was.Parent != now.Parent || was.Trashed != now.Trashed || !slices.Equal(was.Shares, now.Shares))
 		for zone := range f.zones {
-			if carried && open(zone) && slices.Contains(lineage(before, zone), id) {
+			if carried && f.isZone(zone) && slices.Contains(lineage(before, zone), id) {
 				t.Fatalf("%s took a zone along", now.Name)
 			}
 		}
@@ -159,10 +171,12 @@ func TestNoWriteEverLandsOutsideAZone(t *testing.T) {
 		f := &forest{rig: r, zones: map[string]time.Time{}}
 		f.grow(t, r.Work.AddFolder("Top", ""))
 		f.open(t)
+		f.open(t)
 		for range rapid.IntRange(2, 4).Draw(t, "writes") {
-			f.open(t)
-			id := rapid.SampledFrom(f.all[1:]).Draw(t, "file")
-			parent := rapid.OneOf(rapid.SampledFrom(f.folders), rapid.SampledFrom(f.all)).Draw(t, "destination")
+			id, parent := f.pick(t, f.all), f.pick(t, f.folders)
+			if rapid.IntRange(0, 4).Draw(t, "anything as the folder") == 4 {
+				parent = f.pick(t, f.all)
+			}
 			write := rapid.SampledFrom([]struct {
 				tool string
 				args args
@@ -182,7 +196,10 @@ func TestNoWriteEverLandsOutsideAZone(t *testing.T) {
 				outcomes[string(result.Refusal.Code)]++
 				continue
 			}
-			f.stir(t, rapid.SampledFrom([]string{id, parent, rapid.SampledFrom(f.all).Draw(t, "bystander")}).Draw(t, "stirred"))
+			if _, ok := write.args["parent_id"]; ok && (write.tool != "drive_update" || rapid.Bool().Draw(t, "far end")) {
+				id = parent
+			}
+			f.stir(t, id)
 			before := f.snapshot()
 			outcomes[r.approve(answerOf(result)).Status]++
 			f.judge(t, before, f.snapshot())
