@@ -20,7 +20,10 @@ type Capability struct {
 
 // String spells the capability as ACCOUNT:PRODUCT.OPERATION[:RESOURCE].
 func (c Capability) String() string {
-	return strings.TrimSuffix(c.Account+":"+string(c.Op)+":"+c.Resource, ":")
+	if c.Resource == "" {
+		return c.Account + ":" + string(c.Op)
+	}
+	return c.Account + ":" + string(c.Op) + ":" + c.Resource
 }
 
 // Wildcard reports whether c stands for several operations, as in "work:*" or "work:gmail.*".
@@ -69,6 +72,15 @@ func ParseCapability(s string) (Capability, error) {
 
 // Capabilities is a set of rights: any one of them suffices.
 type Capabilities []Capability
+
+// Strings spells each capability.
+func (cs Capabilities) Strings() []string {
+	spelled := make([]string, len(cs))
+	for i, c := range cs {
+		spelled[i] = c.String()
+	}
+	return spelled
+}
 
 // Covers reports whether the set allows all that c does.
 func (cs Capabilities) Covers(c Capability) bool {

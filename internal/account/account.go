@@ -121,8 +121,8 @@ func Expand(v *store.View, written []string, ops func(*Account) []access.Op) (ac
 }
 
 // Named returns caps with aliases for ids, less those of accounts that are gone.
-func Named(v *store.View, caps access.Capabilities) []access.Capability {
-	named := []access.Capability{}
+func Named(v *store.View, caps access.Capabilities) access.Capabilities {
+	named := access.Capabilities{}
 	for _, c := range caps {
 		if a := Table.Get(v, c.Account); a != nil {
 			c.Account = a.Alias

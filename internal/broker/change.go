@@ -29,6 +29,7 @@ func (b *Broker) changeTable() map[string]change {
 		b.setLevel(), b.setOperation(), b.setAskDrafts(), b.setPolicy(),
 		b.lockAccounts(), b.unlockAccount(), b.openZone(), b.closeZone(),
 		b.openSession(), b.grantSession(), b.narrowSession(), b.unlockSession(), b.closeSession(), b.grantAccess(),
+		b.signProject(), b.forgetProject(),
 		b.sealVault(), b.setPassphrase(), b.setKeychain(), b.setUploads(), b.setProxy(), b.settleWrite(),
 		b.addPasskey(), b.removePasskey(), b.setStrongAuth(),
 	} {

@@ -66,6 +66,7 @@ func (b *Broker) endpointTable() map[string]endpoint {
 		on(api.ListSessions, b.listSessions),
 		on(api.GetSession, b.getSession),
 		on(api.GetSettings, b.getSettings),
+		on(api.GetProject, b.getProject),
 		on(api.Browse, b.browse),
 		on(api.ReadLog, b.readLog),
 		on(api.CountLog, b.countLog),

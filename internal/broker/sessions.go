@@ -28,10 +28,7 @@ func pinCapabilities(v *store.View, written *[]string) (access.Capabilities, err
 	if err == nil && len(caps) == 0 {
 		err = refusal.New(refusal.Invalid, "that names no capability that is on").Then("Give at least one, such as work:gmail.read.")
 	}
-	*written = nil
-	for _, c := range caps {
-		*written = append(*written, c.String())
-	}
+	*written = caps.Strings()
 	return caps, err
 }
 
@@ -136,11 +133,7 @@ func (b *Broker) openSession() change {
 
 // spelled writes capabilities as people and models do.
 func spelled(v *store.View, caps access.Capabilities) []string {
-	names := []string{}
-	for _, c := range account.Named(v, caps) {
-		names = append(names, c.String())
-	}
-	return names
+	return account.Named(v, caps).Strings()
 }
 
 func spell(v *store.View, caps access.Capabilities) string {

@@ -136,7 +136,7 @@ func Visible(s string) string {
 		joins := r == '\u200c' || r == '\u200d' || r == '\ufe0f'
 		hides := unicode.In(r, unicode.Cc, unicode.Cf, unicode.Zl, unicode.Zp,
 			unicode.Variation_Selector, unicode.Other_Default_Ignorable_Code_Point)
-		needed := r == '\n' || r == '\t' || joins && last > unicode.MaxASCII && last != r
+		needed := r == '\n' || r == '\t' || joins && last > unicode.MaxASCII && unicode.IsGraphic(last) && last != r
 		if hides && !needed {
 			fmt.Fprintf(&b, "‹U+%04X›", r)
 		} else {

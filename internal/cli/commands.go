@@ -34,6 +34,7 @@ func (a *app) groups() []group {
 			a.revokeCommand(),
 			a.uploadsCommand(),
 			a.sessionCommand(),
+			a.projectCommand(),
 		}},
 		{"Deciding and looking back", []*cobra.Command{
 			a.requestsCommand(),

@@ -95,3 +95,16 @@ func Ceilings(v *store.View, dir string) ([]access.Capabilities, error) {
 	}
 	return ceilings, nil
 }
+
+// Nearest returns the closest folder at or above dir that has a manifest, or had one signed.
+func Nearest(v *store.View, dir string) (string, error) {
+	for at := Canonical(dir); at != ""; at = filepath.Dir(at) {
+		if _, err := os.Lstat(ManifestPath(at)); err == nil || Table.Get(v, at) != nil {
+			return at, nil
+		}
+		if at == filepath.Dir(at) {
+			break
+		}
+	}
+	return "", refusal.New(refusal.NotFound, "there is no project at or above %q", dir).Then("`postern project init` starts one in this folder.")
+}

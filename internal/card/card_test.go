@@ -1,0 +1,44 @@
+package card
+
+import (
+	"encoding/json"
+	"strings"
+	"testing"
+)
+
+func TestWhatWouldActOrHideIsSpelledOut(t *testing.T) {
+	for text, want := range map[string]string{
+		"pay \u202egro.elpmaxe":     "pay ‹U+202E›gro.elpmaxe",
+		"\x1b[2Jclear":              "‹U+001B›[2Jclear",
+		"over\rwrite":               "over‹U+000D›write",
+		"pay\u200bpal":              "pay‹U+200B›pal",
+		"a\u200db":                  "a‹U+200D›b",
+		"tag\U000e0041":             "tag‹U+E0041›",
+		"one\r\ntwo\tthree":         "one\ntwo\tthree",
+		"می\u200cخواهم":             "می\u200cخواهم",
+		"👩\u200d💻 ❤\ufe0f":          "👩\u200d💻 ❤\ufe0f",
+		"é\u200d\u200d":             "é\u200d‹U+200D›",
+		"é\u200d\u200c\u200d\u200c": "é\u200d‹U+200C›‹U+200D›‹U+200C›",
+	} {
+		if got := Visible(text); got != want {
+			t.Errorf("%+q shows as %+q, want %+q", text, got, want)
+		}
+	}
+	if got := OneLine("To: a\nBcc: b"); strings.Contains(got, "\n") {
+		t.Errorf("%q has a second line", got)
+	}
+}
+
+func TestDefuseReachesEveryString(t *testing.T) {
+	const bad = "\u202e"
+	c := Card{Title: bad, Account: bad, Body: bad, Claim: bad, Diff: []Line{{"+", bad}}, Files: []Attachment{{Name: bad}},
+		Tables: []Table{{bad, []string{bad}, [][]string{{bad}}}}}
+	c.Add(bad, bad)
+	c.Compare(bad, bad, "x")
+	c.Note(bad)
+	c.Warn(bad)
+	c.Defuse()
+	if raw, err := json.Marshal(c); err != nil || strings.Contains(string(raw), bad) {
+		t.Errorf("the card is %s, %v", raw, err)
+	}
+}
