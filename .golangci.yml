@@ -11,6 +11,9 @@ linters:
     - unconvert
     - usestdlibvars
   settings:
+    errcheck:
+      # It is an assertion, and returns the refusal only for a closer look.
+      exclude-functions: [(postern/internal/brokertest.Result).Refused]
     misspell:
       ignore-rules: [thrid] # X-GM-THRID
     staticcheck:
