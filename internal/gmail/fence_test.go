@@ -66,8 +66,8 @@ func TestMailOutsideALabelIsRefusedLikeMailThatDoesNotExist(t *testing.T) {
 			{"gmail_attachment_get", "message_id", m.ID, args{"part": "1"}},
 			{"gmail_draft_create", "reply_to_message_id", m.ID, args{}},
 			{"gmail_send", "forward_message_id", m.ID, args{"to": "a@example.com"}},
-			{"gmail_send", "draft_id", draft.DraftID, args{}},
-			{"gmail_draft_update", "draft_id", draft.DraftID, args{"body": "x"}},
+			{"gmail_send", "draft_id", d.draftID(draft), args{}},
+			{"gmail_draft_update", "draft_id", d.draftID(draft), args{"body": "x"}},
 			{"gmail_modify", "message_ids", m.ID, args{"star": true}},
 		} {
 			answer := func(id string) string {
@@ -97,8 +97,8 @@ func TestConfinedSessionCanFinishItsOwnDraft(t *testing.T) {
 		rights := []string{"work:gmail.read:Clients", "work:gmail.draft", "work:gmail.send"}
 		s := d.session(rights...)
 		draft, _ := s.draft(args{"reply_to_message_id": d.add(mail{}, "Clients").ID, "body": "Yes"})
-		d.session(rights...).refused("gmail_send", args{"draft_id": draft.DraftID}, refusal.Denied)
-		updated := s.approved(s.ask("gmail_draft_update", args{"draft_id": draft.DraftID, "body": "No"})).Result
+		d.session(rights...).refused("gmail_send", args{"draft_id": d.draftID(draft)}, refusal.Denied)
+		updated := s.approved(s.ask("gmail_draft_update", args{"draft_id": d.draftID(draft), "body": "No"})).Result
 		equal(t, s.approved(s.ask("gmail_send", args{"draft_id": updated.DraftID})).Status, "done")
 	})
 }

@@ -68,16 +68,22 @@ func (x imap) send(ctx context.Context, at ref, raw io.Reader) (ref, error) {
 	if err != nil {
 		return ref{}, err
 	}
-	if err := x.c.Mail.Send(ctx, data); err != nil {
-		return ref{}, err
+	failed := x.c.Mail.Send(ctx, data)
+	// A draft's mail is looked for even after a failure: a later look-up could not discard the draft.
+	if failed != nil && at.DraftID == "" {
+		return ref{}, failed
+	}
+	sent, err := x.find(ctx, marked{mark: header.Get(message.OperationHeader), since: x.c.Now})
+	if err != nil {
+		if failed != nil {
+			return ref{}, failed
+		}
+		sent = ref{ThreadID: at.ThreadID}
 	}
 	if at.DraftID != "" {
 		x.discard(ctx, at)
 	}
-	if sent, err := x.find(ctx, marked{mark: header.Get(message.OperationHeader), since: x.c.Now}); err == nil {
-		return sent, nil
-	}
-	return ref{ThreadID: at.ThreadID}, nil
+	return sent, nil
 }
 
 func (x imap) createLabel(ctx context.Context, name string) (label, error) {

@@ -24,7 +24,7 @@ func TestSearchShowsNewestFirstWithLabelsAndDrafts(t *testing.T) {
 		d.add(mail{Subject: "Other"})
 		hits := d.session("work:gmail.read").ok("gmail_list", args{"query": "subject:plan"}).Messages
 		equal(t, ids(hits), []string{draft.ID, old.ID})
-		equal(t, hits[0].DraftID, draft.DraftID)
+		equal(t, hits[0].DraftID, d.draftID(draft))
 		got := hits[1]
 		equal(t, []string{got.From, got.To, got.Subject, got.Snippet, got.ThreadID, got.DraftID},
 			[]string{"Al Roe <al@example.com>", pretend.Work, "Plan", "Lunch at 1 & then tea", old.ThreadID, ""})

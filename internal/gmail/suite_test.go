@@ -21,7 +21,8 @@ import (
 func suite(t *testing.T, test func(*testing.T, *desk)) {
 	t.Parallel()
 	for name, how := range map[string]connection{
-		"signed in": signedIn,
+		"signed in":    signedIn,
+		"app password": withPassword,
 	} {
 		t.Run(name, func(t *testing.T) { test(t, newDesk(t, how)) })
 	}

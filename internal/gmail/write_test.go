@@ -28,7 +28,7 @@ func (s session) draft(a args) (pretend.Mail, *message.Message) {
 	saved := s.ok("gmail_draft_create", a)
 	equal(s.d.t, saved.Status, "done")
 	m, _ := s.d.work.Mail(saved.Result.MessageID)
-	equal(s.d.t, m.DraftID, saved.Result.DraftID)
+	equal(s.d.t, s.d.draftID(m), saved.Result.DraftID)
 	return m, parsed(s.d.t, m.Raw)
 }
 
@@ -165,7 +165,7 @@ func TestExistingDraftIsSentWithAllThatItsHTMLSaysOnTheCard(t *testing.T) {
 		draft := d.add(mail{From: pretend.Work, To: "a@example.com", Headers: "Bcc: b@example.com",
 			Content: multi("alternative", part("text/plain", "Hello"), part("text/html", "<p>Hello, I resign</p>"))}, "DRAFT")
 		s := d.session("work:*")
-		op := s.ask("gmail_send", args{"draft_id": draft.DraftID})
+		op := s.ask("gmail_send", args{"draft_id": d.draftID(draft)})
 		contains(t, d.card(op).Body, "I resign")
 		equal(t, field(d.card(op), "Bcc"), "b@example.com")
 		equal(t, s.approved(op).Status, "done")
@@ -179,7 +179,7 @@ func TestDraftThatChangedAfterItsCardIsLeftAlone(t *testing.T) {
 		s := d.session("work:*")
 		for name, a := range map[string]args{"gmail_send": {}, "gmail_draft_update": {"subject": "Mine"}} {
 			draft := d.add(mail{From: pretend.Work, To: "a@example.com"}, "DRAFT")
-			a["draft_id"] = draft.DraftID
+			a["draft_id"] = d.draftID(draft)
 			op := s.ask(name, a)
 			must(t, d.work.EditDraft(draft.DraftID, d.raw(mail{From: pretend.Work, To: "other@example.com", Subject: "Edited"})))
 			equal(t, s.approved(op).Status, "stopped")
@@ -191,7 +191,7 @@ func TestDraftThatChangedAfterItsCardIsLeftAlone(t *testing.T) {
 func TestDraftWhoseSenderOrRecipientsAreInDoubtIsNotSent(t *testing.T) {
 	suite(t, func(t *testing.T, d *desk) {
 		for _, m := range []mail{{From: "boss@example.com"}, {From: pretend.Work, Headers: "Resent-To: x@example.com"}} {
-			d.session("work:*").refused("gmail_send", args{"draft_id": d.add(m, "DRAFT").DraftID}, refusal.Invalid)
+			d.session("work:*").refused("gmail_send", args{"draft_id": d.draftID(d.add(m, "DRAFT"))}, refusal.Invalid)
 		}
 	})
 }
@@ -200,7 +200,7 @@ func TestUpdateKeepsWhatItDoesNotName(t *testing.T) {
 	suite(t, func(t *testing.T, d *desk) {
 		s, parent := d.session("work:*"), d.add(mail{Subject: "Plan", ID: "p"})
 		draft, _ := s.draft(args{"reply_to_message_id": parent.ID, "cc": "b@example.com", "body": "Old", "attachments": d.upload("a.pdf", "%PDF")})
-		op := s.ask("gmail_draft_update", args{"draft_id": draft.DraftID, "body": "New"})
+		op := s.ask("gmail_draft_update", args{"draft_id": d.draftID(draft), "body": "New"})
 		k := d.card(op)
 		equal(t, []any{k.Body, len(k.Changes)}, []any{"New", 1})
 		contains(t, k.Changes[0].Before, "Old")
@@ -221,8 +221,8 @@ func TestSessionThatCannotReadLearnsNothingFromWrites(t *testing.T) {
 		secret := mail{From: pretend.Work, To: "secret@example.com", Subject: "secret", Content: multi("mixed", part("text/plain", "secret"), file("secret.txt", "text/plain", "x"))}
 		s := d.session("work:gmail.draft", "work:gmail.send", "work:gmail.modify")
 		for name, a := range map[string]args{
-			"gmail_send":         {"draft_id": d.add(secret, "DRAFT").DraftID},
-			"gmail_draft_update": {"draft_id": d.add(secret, "DRAFT").DraftID, "cc": "b@example.com"},
+			"gmail_send":         {"draft_id": d.draftID(d.add(secret, "DRAFT"))},
+			"gmail_draft_update": {"draft_id": d.draftID(d.add(secret, "DRAFT")), "cc": "b@example.com"},
 			"gmail_modify":       {"message_ids": d.add(secret).ID, "star": true},
 		} {
 			pending := s.ok(name, a)
@@ -231,7 +231,7 @@ func TestSessionThatCannotReadLearnsNothingFromWrites(t *testing.T) {
 			lacks(t, pending.text+done.text, "secret")
 		}
 		secret.To = `"secret person"@example.com`
-		lacks(t, s.refused("gmail_send", args{"draft_id": d.add(secret, "DRAFT").DraftID}, refusal.Invalid), "secret")
+		lacks(t, s.refused("gmail_send", args{"draft_id": d.draftID(d.add(secret, "DRAFT"))}, refusal.Invalid), "secret")
 	})
 }
 
@@ -256,7 +256,7 @@ func TestEveryKindOfWriteIsFoundAfterALostAnswer(t *testing.T) {
 	suite(t, func(t *testing.T, d *desk) {
 		d.google.Configure(func(s *pretend.Settings) { s.StripDraftHeaders = true })
 		s := d.session("work:*")
-		draft := func() string { return d.add(mail{From: pretend.Work, To: "a@example.com"}, "DRAFT").DraftID }
+		draft := func() string { return d.draftID(d.add(mail{From: pretend.Work, To: "a@example.com"}, "DRAFT")) }
 		for name, a := range map[string]args{
 			"gmail_send":   {"draft_id": draft()},
 			"gmail_modify": {"message_ids": d.add(mail{}).ID, "star": true},
@@ -268,7 +268,7 @@ func TestEveryKindOfWriteIsFoundAfterALostAnswer(t *testing.T) {
 		}
 		d.failNextWrite(pretend.DropAfter())
 		found := s.await(s.ok("gmail_draft_create", args{"subject": "Lost"}).Operation, "done").Result
-		equal(t, found.DraftID, d.work.Mails("subject:lost")[0].DraftID)
+		equal(t, found.DraftID, d.draftID(d.work.Mails("subject:lost")[0]))
 		equal(t, []int{len(d.work.Sent()), len(d.work.Drafts())}, []int{1, 1})
 	})
 }
