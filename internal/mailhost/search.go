@@ -3,6 +3,7 @@ package mailhost
 import (
 	"context"
 	"fmt"
+	"math"
 	"slices"
 	"strconv"
 	"time"
@@ -80,7 +81,10 @@ func (c *Client) Search(ctx context.Context, spans []Span, query string, within 
 	}
 	var commands []command
 	for _, span := range spans {
-		keys := []any{atom("CHARSET UTF-8 UID"), atom(fmt.Sprintf("%d:%d", span.From, span.To))}
+		keys := []any{atom("CHARSET UTF-8"), atom("ALL")}
+		if span.From > 1 || span.To < math.MaxUint32 {
+			keys[1] = atom(fmt.Sprintf("UID %d:%d", span.From, span.To))
+		}
 		for _, l := range within {
 			more, err := l.keysIn(span.Folder)
 			if err != nil {
