@@ -71,13 +71,13 @@ func (r *rig) call(name string, given args) answer {
 }
 
 // refused wants a refusal that mentions text, with nothing written.
-func (r *rig) refused(code refusal.Code, text, name string, given args) *refusal.Error {
+func (r *rig) refused(code refusal.Code, text, name string, given args) refusal.Error {
 	r.T.Helper()
 	writes := len(r.Google.Writes())
 	e := r.assistant.Call(name, given).Refused(code)
 	r.holds(e.Message, text)
 	r.same(len(r.Google.Writes()), writes)
-	return e
+	return *e
 }
 
 // names pages through drive_list.
