@@ -21,7 +21,11 @@ import (
 	"postern/internal/demo"
 )
 
-const passphrase = "four unrelated words here"
+const (
+	passphrase = "four unrelated words here"
+	// quickExit spares each command the second that the race detector sleeps at its end.
+	quickExit = "atexit_sleep_ms=0"
+)
 
 // TestMain puts this program's main on the PATH as postern.
 func TestMain(m *testing.M) { testscript.Main(m, map[string]func(){"postern": main}) }
@@ -34,6 +38,8 @@ func TestMain(m *testing.M) { testscript.Main(m, map[string]func(){"postern": ma
 //	remote ARGS        the same with a browser on another machine, pasting the address that it ends on
 //	connected          all of the first run, up to the accounts work and home
 //	capture VAR REGEXP set $VAR to the first group that matches in stdout
+//
+// The person gives $PASSPHRASE, and after it any $SECOND_LINE.
 func TestTranscripts(t *testing.T) {
 	t.Parallel()
 	testscript.Run(t, testscript.Params{
@@ -43,6 +49,7 @@ func TestTranscripts(t *testing.T) {
 			dir := filepath.Join(env.WorkDir, "state")
 			env.Setenv("POSTERN_HOME", dir)
 			env.Setenv("PASSPHRASE", passphrase)
+			env.Setenv("GORACE", quickExit)
 			env.Defer(func() { _ = command(dir, "stop").Run() })
 			return nil
 		},
@@ -78,7 +85,7 @@ func firstRun(clientFile, url string) [][]string {
 
 func command(home string, args ...string) *exec.Cmd {
 	cmd := exec.Command("postern", args...)
-	cmd.Env = []string{"POSTERN_HOME=" + home, "PATH=" + os.Getenv("PATH"), "SystemRoot=" + os.Getenv("SystemRoot")}
+	cmd.Env = []string{"POSTERN_HOME=" + home, "GORACE=" + quickExit, "PATH=" + os.Getenv("PATH"), "SystemRoot=" + os.Getenv("SystemRoot")}
 	return cmd
 }
 

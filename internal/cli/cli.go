@@ -14,6 +14,7 @@ import (
 	"os/signal"
 	"slices"
 	"syscall"
+	"time"
 
 	"github.com/spf13/cobra"
 
@@ -140,7 +141,7 @@ func usage(format string, args ...any) error { return usageError{fmt.Errorf(form
 // that the command came by is given up afterwards.
 func (a *app) do(run func(ctx context.Context, args []string) error) func(*cobra.Command, []string) error {
 	return func(cmd *cobra.Command, args []string) error {
-		ctx, stop := signal.NotifyContext(cmd.Context(), os.Interrupt, syscall.SIGTERM, syscall.SIGHUP)
+		ctx, stop := interruptible(cmd.Context())
 		defer stop()
 		defer a.leave()
 		switch err := run(ctx, args); {
@@ -152,6 +153,18 @@ func (a *app) do(run func(ctx context.Context, args []string) error) func(*cobra
 			return refusal.From(err)
 		}
 	}
+}
+
+// interruptible returns a context that ends on a signal to stop. Should the
+// command then not end within a second, another Ctrl-C kills it.
+func interruptible(ctx context.Context) (context.Context, context.CancelFunc) {
+	signals := []os.Signal{os.Interrupt, syscall.SIGTERM}
+	if !signal.Ignored(syscall.SIGHUP) { // as it is under nohup
+		signals = append(signals, syscall.SIGHUP)
+	}
+	ctx, stop := signal.NotifyContext(ctx, signals...)
+	context.AfterFunc(ctx, func() { time.AfterFunc(time.Second, func() { signal.Reset(os.Interrupt) }) })
+	return ctx, stop
 }
 
 // parent returns a command that only holds others.

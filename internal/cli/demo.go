@@ -2,6 +2,8 @@ package cli
 
 import (
 	"context"
+	"os/signal"
+	"syscall"
 
 	"github.com/spf13/cobra"
 
@@ -47,6 +49,7 @@ Your own accounts and settings are not touched.`,
 }
 
 func (a *app) demo(ctx context.Context, once bool) error {
+	signal.Ignore(syscall.SIGPIPE) // or a pipe into head would leave the broker behind
 	story := a.out
 	if a.json {
 		story = a.err

@@ -12,7 +12,8 @@ import (
 const (
 	// longText is the number of lines of text that may push a card's fields out of view.
 	longText = 14
-	maxLabel = 14
+	// minIndent keeps a value clear of the labels and of the gutter.
+	minIndent = 4
 	// continued begins the rest of a wrapped value, which could otherwise pass for the next value.
 	continued = "… "
 )
@@ -96,9 +97,11 @@ func (s *Screen) changes(changes []card.Change) []string {
 }
 
 func (s *Screen) fields(fields []card.Field) []string {
-	indent := 0
+	indent, maxLabel := minIndent, s.width()/3 // a longer label gets a line of its own
 	for _, f := range fields {
-		indent = max(indent, min(columns(card.OneLine(f.Label)), maxLabel)+2)
+		if n := columns(card.OneLine(f.Label)); n <= maxLabel {
+			indent = max(indent, n+2)
+		}
 	}
 	var lines []string
 	for _, f := range fields {

@@ -1,0 +1,42 @@
+//go:build unix
+
+package main
+
+import (
+	"encoding/json"
+	"errors"
+	"os"
+	"strings"
+	"testing"
+
+	"postern/internal/broker/api"
+	"postern/internal/demo"
+)
+
+func TestTheDemoStaysUpWithCardsWaitingAndCleansUpAfterItself(t *testing.T) {
+	w := newWorld(t)
+	temp := t.TempDir()
+	cmd := command(w.home, "demo", "--json", "--no-browser")
+	cmd.Env = append(cmd.Env, "TMPDIR="+temp)
+	stdout, err := cmd.StdoutPipe()
+	w.must(err)
+	w.must(cmd.Start())
+	defer func() { _, _ = cmd.Process.Signal(os.Interrupt), cmd.Wait() }()
+	var stage demo.Stage
+	w.must(json.NewDecoder(stdout).Decode(&stage))
+	if len(stage.Waiting) < 2 {
+		t.Fatalf("only %v wait", stage.Waiting)
+	}
+
+	approve := command(stage.Home, "approve", "--yes", "--passphrase-stdin")
+	approve.Stdin = strings.NewReader(stage.Passphrase)
+	if out, err := approve.CombinedOutput(); err != nil {
+		t.Errorf("approving them: %v\n%s", err, out)
+	}
+
+	w.must(errors.Join(cmd.Process.Signal(os.Interrupt), cmd.Wait()))
+	_, err = (&world{T: t, home: stage.Home}).status()
+	if left, _ := os.ReadDir(temp); len(left) > 0 || !errors.Is(err, api.ErrNotRunning) {
+		t.Errorf("left behind: %v; its broker: %v", left, err)
+	}
+}
