@@ -7,6 +7,7 @@ import (
 
 	"postern/internal/broker"
 	"postern/internal/broker/api"
+	"postern/internal/console"
 	"postern/internal/home"
 )
 
@@ -24,7 +25,9 @@ they need it, so this is for service managers and for seeing why it will not sta
 			if err := keepOnly(api.Environment(dir)); err != nil {
 				return err
 			}
-			b, err := broker.Open(broker.Standard(dir))
+			config := broker.Standard(dir)
+			config.Console = console.New
+			b, err := broker.Open(config)
 			if err != nil {
 				return err
 			}
