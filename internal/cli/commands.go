@@ -14,6 +14,7 @@ func (a *app) groups() []group {
 	return []group{
 		{"Getting started", []*cobra.Command{
 			a.setupCommand(),
+			a.wireCommand(),
 			a.demoCommand(),
 			a.consoleCommand(),
 		}},
@@ -48,6 +49,7 @@ func (a *app) groups() []group {
 			a.callCommand(),
 		}},
 		{"Upkeep", []*cobra.Command{
+			a.doctorCommand(),
 			a.vaultCommand(),
 			a.passkeyCommand(),
 			a.strongAuthCommand(),

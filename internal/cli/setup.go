@@ -94,7 +94,7 @@ func (w wizard) run(ctx context.Context, status api.Status, keychain bool) error
 			return refusal.New(refusal.From(err).Code, "the set-up is not finished").Then("Run `postern setup` to carry on.")
 		}
 	}
-	return w.connectAssistant()
+	return w.connectAssistants(ctx)
 }
 
 func (w wizard) openVault(ctx context.Context, status api.Status, keychain bool) error {
@@ -266,17 +266,4 @@ func clientPath(typed string) (string, error) {
 		return "", refusal.New(refusal.Invalid, "there is no client_secret….json in %s", downloads).Then("Type the file's path, or drag it here.")
 	}
 	return path, nil
-}
-
-// connectAssistant is the last step of the guide.
-func (w wizard) connectAssistant() error {
-	self, err := os.Executable()
-	if err != nil {
-		return err
-	}
-	w.heading("Connect your assistant")
-	w.explain("Add an MCP server named postern to it, with this command:")
-	w.err.Say("\n  %s mcp\n", self)
-	w.explain("Then ask it for something. It will ask for access, and you answer with `postern approve` or in `postern console`.")
-	return nil
 }
