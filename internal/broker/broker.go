@@ -122,7 +122,7 @@ func Open(cfg Config) (*Broker, error) {
 
 func (b *Broker) wire() {
 	cfg := b.cfg
-	b.network = google.NewNetwork(cfg.Pace, b.proxy)
+	b.network = google.NewNetwork(cfg.Pace, b.proxy, cfg.Now)
 	b.book, b.guesses = approval.NewBook(b.store, cfg.Now), approval.NewGuesses(b.store)
 	b.gate = &gate.Gate{Store: b.store, Network: b.network, Home: string(cfg.Home), Now: cfg.Now, Tools: b.tools()}
 	b.journal = &journal.Journal{Gate: b.gate, Book: b.book, Spools: cfg.Home.Spool(), Backoff: 2 * cfg.Pace.Backoff, Advise: b.advise, Link: b.approveURL}

@@ -36,6 +36,8 @@ type Network struct {
 	Proxy func() *url.URL
 
 	pace Pace
+	// now dates sign-ins. Pauses and the life of an access token follow the real clock.
+	now func() time.Time
 	// reads keeps connections alive. writes uses a fresh HTTP/1 connection for
 	// each request, the one case in which net/http never sends a request twice.
 	reads, writes *http.Transport
@@ -43,7 +45,7 @@ type Network struct {
 
 // NewNetwork returns a network that takes its proxy from proxy, which may
 // return nil, and never from the environment.
-func NewNetwork(pace Pace, proxy func() *url.URL) *Network {
+func NewNetwork(pace Pace, proxy func() *url.URL, now func() time.Time) *Network {
 	transport := func() *http.Transport {
 		return &http.Transport{
 			Proxy: func(r *http.Request) (*url.URL, error) {
@@ -58,7 +60,7 @@ func NewNetwork(pace Pace, proxy func() *url.URL) *Network {
 			IdleConnTimeout:     90 * time.Second,
 		}
 	}
-	n := &Network{Proxy: proxy, pace: pace, reads: transport(), writes: transport()}
+	n := &Network{Proxy: proxy, pace: pace, now: now, reads: transport(), writes: transport()}
 	n.reads.Protocols.SetHTTP1(true)
 	n.reads.Protocols.SetHTTP2(true)
 	n.writes.Protocols.SetHTTP1(true)

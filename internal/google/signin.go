@@ -10,7 +10,6 @@ import (
 	"net/http"
 	"net/url"
 	"strings"
-	"time"
 
 	"golang.org/x/oauth2"
 
@@ -81,7 +80,7 @@ func (c *Consent) Finish(ctx context.Context, query url.Values) (SignIn, error) 
 	if token.RefreshToken == "" {
 		return SignIn{}, refusal.New(refusal.Upstream, "Google gave no lasting sign-in").Then("%s", again)
 	}
-	s := SignIn{Credential: Credential{c.client, vault.Secret(token.RefreshToken), time.Now()}}
+	s := SignIn{Credential: Credential{c.client, vault.Secret(token.RefreshToken), c.network.now()}}
 	scopes, _ := token.Extra("scope").(string) // the person may have unticked some
 	for scope := range strings.FieldsSeq(scopes) {
 		s.Granted = append(s.Granted, access.Scope(scope))

@@ -68,7 +68,7 @@ func (t *tokens) refresh() (vault.Secret, error) {
 	stored := &oauth2.Token{RefreshToken: t.credential.RefreshToken.Reveal()}
 	token, err := t.credential.Client.config().TokenSource(t.network.oauthContext(context.Background()), stored).Token()
 	if err != nil {
-		worded := wordTokenError(err, t.alias, time.Since(t.credential.Issued))
+		worded := wordTokenError(err, t.alias, t.network.now().Sub(t.credential.Issued))
 		if !errors.Is(worded, errUnreachable) {
 			t.dead.Store(worded)
 		}

@@ -47,7 +47,7 @@ func (r *rig) relink(change func(*Credential)) {
 	credential, err := NewCredential(pretend.Club, vault.Secret(r.account.AppPassword()), StandIn{r.google.IMAPAddr, r.google.SMTPAddr, string(r.google.CertPEM)})
 	must(r.T, err)
 	change(&credential)
-	r.link = NewLink(google.NewNetwork(google.Pace{Backoff: time.Millisecond}, func() *url.URL { return nil }), "club", credential)
+	r.link = NewLink(google.NewNetwork(google.Pace{Backoff: time.Millisecond}, func() *url.URL { return nil }, time.Now), "club", credential)
 	r.Cleanup(r.link.Close)
 }
 
