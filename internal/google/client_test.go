@@ -43,8 +43,12 @@ func newWire(t *testing.T, answer http.HandlerFunc) *wire {
 	return w
 }
 
+func permitFor(tally *Tally, ops ...access.Op) Permit {
+	return Permit{Stands: func() error { return nil }, Allows: func(op access.Op) bool { return slices.Contains(ops, op) }, Tally: tally}
+}
+
 func (w *wire) client(tally *Tally, ops ...access.Op) *Client {
-	return w.link.Client(Permit{Stands: func() error { return nil }, Allows: func(op access.Op) bool { return slices.Contains(ops, op) }, Tally: tally})
+	return w.link.Client(permitFor(tally, ops...))
 }
 
 func send(t *testing.T, c *Client, method, target string) error {

@@ -53,7 +53,7 @@ func TestDriveRequestsTakeTheOperationOfWhatTheyDo(t *testing.T) {
 			if err != nil {
 				t.Fatal(err)
 			}
-			client := Client{permit: Permit{Allows: func(op access.Op) bool { return slices.Contains(held, op) }, Tally: new(Tally)}}
+			client := Client{permit: permitFor(new(Tally), held...)}
 			_, _, err = client.admit(req)
 			return err == nil
 		}
