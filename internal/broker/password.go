@@ -63,6 +63,10 @@ func addPasswordCard(v *store.View, c api.AddAccount) (card.Card, error) {
 	if err != nil {
 		return card.Card{}, err
 	}
+	if client := account.SettingsOf(v).Client; client != nil && client.StandIn != "" && a.AppPassword.StandIn == (mailhost.StandIn{}) {
+		return card.Card{}, refusal.New(refusal.Invalid, "this home signs in at a stand-in for Google, so no password is sent to the real one").
+			Then("Name the stand-in's mail servers with --imap, --smtp and --certificate. `postern demo google` prints them.")
+	}
 	words := connectCard(a)
 	notePassword(*a.AppPassword, &words)
 	return words, vacant(v, a.Alias, a.Email)

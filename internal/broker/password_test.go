@@ -74,6 +74,10 @@ func TestAppPasswordNeedsProofAndIsCheckedBeforeItIsStored(t *testing.T) {
 	if _, err := w.Anyone.Propose(t.Context(), good); !refusal.Is(err, refusal.Proof) {
 		t.Fatalf("without proof: %v", err)
 	}
+	// Only proposed, never approved.
+	if _, err := w.Person().Propose(t.Context(), add(func(c *api.AddAccount) { c.AppPassword = &api.AppPassword{Password: c.AppPassword.Password} })); !refusal.Is(err, refusal.Invalid) {
+		t.Fatalf("without the stand-in's servers: %v", err)
+	}
 	w.refuses(add(func(c *api.AddAccount) { c.AppPassword.Password = pretend.OrdinaryPassword }), refusal.Invalid, "ordinary password")
 	w.refuses(add(func(c *api.AddAccount) { c.Email = "" }), refusal.Invalid, "address")
 	w.refuses(add(func(c *api.AddAccount) { c.Levels = access.CautiousLevels() }), refusal.Invalid, "Gmail alone")
