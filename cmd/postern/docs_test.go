@@ -12,7 +12,7 @@ import (
 	"postern/internal/cli"
 )
 
-var update = flag.Bool("update", false, "rewrite the table in docs/commands.md")
+var update = flag.Bool("update", false, "rewrite the table in docs/commands.md and the snapshot of the tools")
 
 func TestTheCommandReferenceIsCurrent(t *testing.T) {
 	const path, mark = "../../docs/commands.md", "<!-- Generated from here on: go test ./cmd/postern -run Reference -update -->\n"

@@ -1,6 +1,7 @@
 package broker_test
 
 import (
+	"flag"
 	"fmt"
 	"os"
 	"slices"
@@ -56,9 +57,11 @@ func TestOnlyANewDraftIsWrittenUnasked(t *testing.T) {
 	}
 }
 
+var update = flag.Bool("update", false, "rewrite the reference in docs/tools.md")
+
 const (
 	referencePage = "../../docs/tools.md"
-	referenceMark = "<!-- Generated from the tools: UPDATE=1 go test ./internal/broker -run Reference -->\n"
+	referenceMark = "<!-- Generated from the tools: go test ./internal/broker -run Reference -update -->\n"
 )
 
 func reference(tools []tool.Tool) string {
@@ -97,7 +100,7 @@ func TestTheToolReferenceIsCurrent(t *testing.T) {
 	}
 	intro, _, _ := strings.Cut(string(page), referenceMark)
 	want := intro + referenceMark + reference(broker.Catalogue())
-	if os.Getenv("UPDATE") != "" {
+	if *update {
 		if err := os.WriteFile(referencePage, []byte(want), 0o644); err != nil {
 			t.Fatal(err)
 		}
