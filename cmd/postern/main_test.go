@@ -37,6 +37,7 @@ func TestMain(m *testing.M) { testscript.Main(m, map[string]func(){"postern": ma
 //	person ARGS        run postern as the person: with the passphrase, --yes, and a browser that consents
 //	remote ARGS        the same with a browser on another machine, pasting the address that it ends on
 //	connected          all of the first run, up to the accounts work and home
+//	home DIR           move $POSTERN_HOME, and stop the broker there at the end
 //	capture VAR REGEXP set $VAR to the first group that matches in stdout
 //
 // The person gives $PASSPHRASE, and after it any $SECOND_LINE.
@@ -62,6 +63,11 @@ func TestTranscripts(t *testing.T) {
 				for _, args := range firstRun(ts.Getenv("CLIENT"), ts.Getenv("URL")) {
 					asPerson(ts, false, false, args...)
 				}
+			},
+			"home": func(ts *testscript.TestScript, _ bool, args []string) {
+				dir := ts.MkAbs(args[0])
+				ts.Setenv("POSTERN_HOME", dir)
+				ts.Defer(func() { _ = command(dir, "stop").Run() })
 			},
 			"capture": func(ts *testscript.TestScript, _ bool, args []string) {
 				match := regexp.MustCompile(args[1]).FindStringSubmatch(ts.ReadFile("stdout"))
