@@ -39,9 +39,8 @@ yourself, an event and two files, which it then removes. Its report has no perso
 		if cmd.Flags().Changed("live") {
 			return a.liveRun(ctx, live)
 		}
-		machine, errMachine := wire.Local()
-		self, errSelf := wire.Self()
-		if err := errors.Join(errMachine, errSelf); err != nil {
+		self, err := wire.Self()
+		if err != nil {
 			return err
 		}
 		if a.passphraseStdin { // it opens a sealed vault, so that there is more to check
@@ -50,7 +49,7 @@ yourself, an event and two files, which it then removes. Its report has no perso
 			}
 		}
 		a.err.Progress("Checking…")
-		report := doctor.Check(ctx, doctor.Patient{Running: a.running(), Starting: a.conn, Clients: machine.Clients(), Self: self})
+		report := doctor.Check(ctx, doctor.Patient{Running: a.running(), Starting: a.conn, Clients: localClients(), Self: self})
 		a.err.Progress("")
 		return a.diagnose(report)
 	})

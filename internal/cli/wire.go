@@ -66,9 +66,18 @@ still has to ask. With no CLIENT it shows which are wired.`,
 	return cmd
 }
 
+// localClients lists the clients that Postern knows. Without a home folder there is nowhere to look for any.
+func localClients() []wire.Client {
+	machine, err := wire.Local()
+	if err != nil {
+		return nil
+	}
+	return machine.Clients()
+}
+
 func completeClient(_ *cobra.Command, args []string, _ string) (words []string, _ cobra.ShellCompDirective) {
-	if machine, err := wire.Local(); err == nil && len(args) == 0 {
-		for _, client := range machine.Clients() {
+	if len(args) == 0 {
+		for _, client := range localClients() {
 			words = append(words, cobra.CompletionWithDesc(client.Name, client.Title))
 		}
 	}
@@ -156,12 +165,8 @@ func (w wizard) connectAssistants(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	var clients []wire.Client
-	if machine, err := wire.Local(); err == nil { // without a home folder, none is found
-		clients = machine.Clients()
-	}
 	w.heading("Connect your assistant")
-	for _, client := range clients {
+	for _, client := range localClients() {
 		if now, _ := client.Wired(); now != nil && *now == server { // wiring reports a broken file
 			w.err.Say("%s has Postern already.", client.Title)
 		} else if client.Installed() {
