@@ -99,6 +99,7 @@ func (b *Broker) requestView(v *store.View, r *approval.Request) api.Request {
 	if w := r.Write; w != nil {
 		progress := b.journal.Progress(r.ID)
 		view.CanDraft, view.Where, view.Sent, view.Total = w.Instead != "", w.Where, progress.Sent, progress.Total
+		view.Drafted = w.AsDraft && r.Status == approval.Denied
 	}
 	return view
 }

@@ -179,11 +179,21 @@ func (a *app) answer(ctx context.Context, id string, terms approval.Answer) erro
 
 // approve gives the answer, and follows the write or sign-in that it starts to its end.
 func (a *app) approve(ctx context.Context, answer approval.Answer) (api.Request, error) {
-	request, err := withProof(ctx, a, func() (api.Request, error) {
+	send := func() (api.Request, error) {
 		a.err.Progress("Working…")
 		defer a.err.Progress("")
 		return api.Approve.Call(ctx, a.conn, api.Approval{Answer: answer, Recovery: a.recovery})
-	})
+	}
+	status, err := api.GetStatus.Call(ctx, a.conn, api.None{})
+	if err != nil {
+		return api.Request{}, err
+	}
+	var request api.Request
+	if status.StrongAuth { // asking for the passphrase again would not help
+		request, err = send()
+	} else {
+		request, err = withProof(ctx, a, send)
+	}
 	if err == nil && request.Outcome != nil {
 		*request.Outcome, err = a.signIn(ctx, *request.Outcome)
 		return request, err

@@ -8,21 +8,25 @@ import (
 	"postern/internal/broker/api"
 )
 
-func accounts(t tab, _ api.Status) (any, error) {
+func accounts(t tab, status api.Status) (any, error) {
 	list, err := ask(t, api.ListAccounts, api.None{})
 	var data struct {
 		Accounts []account
 		AnyOpen  bool
 	}
 	for _, a := range list {
-		data.Accounts = append(data.Accounts, account{a})
+		data.Accounts = append(data.Accounts, account{a, status.HasClient})
 		data.AnyOpen = data.AnyOpen || !a.Locked
 	}
 	return data, err
 }
 
 // account lays one account's card out.
-type account struct{ api.Account }
+type account struct {
+	api.Account
+	// HasClient tells that an upgrade to Google sign-in needs no set-up.
+	HasClient bool
+}
 
 // UsesPassword tells that the account has an app password and no Google sign-in.
 func (a account) UsesPassword() bool { return a.Method == api.MethodAppPassword }
@@ -40,12 +44,19 @@ func (a account) Badge() badge {
 	return badge{sentence(a.State), "plain", "lock"}
 }
 
-// Rows lays the products out.
+// Rows lays out the products that the sign-in method offers.
 func (a account) Rows() (rows []product) {
 	for _, p := range a.Products {
-		rows = append(rows, product{p, a})
+		if p.RuledOut == "" {
+			rows = append(rows, product{p, a})
+		}
 	}
 	return rows
+}
+
+// RuledOut lists the other products. They share one row, as they do the reason and the upgrade.
+func (a account) RuledOut() []api.Product {
+	return slices.DeleteFunc(slices.Clone(a.Products), func(p api.Product) bool { return p.RuledOut == "" })
 }
 
 // product is one row of an account's card.
@@ -85,7 +96,7 @@ func (p product) Sentence() string {
 func accountDialog(template string) func(tab) (reply, error) {
 	return func(t tab) (reply, error) {
 		a, err := ask(t, api.GetAccount, t.id)
-		return reply{Dialog: &view{template, account{a}}}, err
+		return reply{Dialog: &view{template, account{Account: a}}}, err
 	}
 }
 

@@ -139,7 +139,7 @@ func subject(kind string) string {
 	group, _, _ := strings.Cut(kind, ".")
 	return cmp.Or(map[string]string{
 		"client": "Google client", "level": "level of access", "policy": "operations", "zone": "Drive folder",
-		"uploads": "upload folders", "strongauth": "passkey-only approval",
+		"uploads": "upload folders", "ticket": "look without proof", "setup": "first run", "strongauth": "passkey-only approval",
 		"access": "ask for access", "access_request": "ask for access", "profiles_list": "list the accounts",
 		"operation_status": "follow a request", "session_delegate": "delegate to a sub-agent",
 	}[group], strings.ReplaceAll(group, "_", " "))

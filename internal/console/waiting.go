@@ -160,7 +160,12 @@ func (r request) Shorter() []time.Duration {
 type badge struct{ Word, Tone, Icon string }
 
 // Badge words the request's status.
-func (r request) Badge() badge { return statusBadge(r.Status) }
+func (r request) Badge() badge {
+	if r.Drafted {
+		return badge{"Saved as a draft", "good", "file"}
+	}
+	return statusBadge(r.Status)
+}
 
 func statusBadge(s approval.Status) badge {
 	switch s {
@@ -171,7 +176,7 @@ func statusBadge(s approval.Status) badge {
 	case approval.Sending:
 		return badge{"Running", "plain", "clock"}
 	case approval.Unknown:
-		return badge{"Outcome unknown", "warn", "question"}
+		return badge{"Unknown", "warn", "question"}
 	case approval.Partial:
 		return badge{"Partly done", "warn", "alert"}
 	case approval.NotExecuted:

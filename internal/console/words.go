@@ -58,8 +58,9 @@ func stop(s string) string {
 
 // run is a stretch of prose: plain text, a command, or a link.
 type run struct {
-	Text       string
-	Code, Link bool
+	Text string
+	Code bool
+	Link string
 }
 
 // Only Google's own pages become links, as a message may quote a stranger.
@@ -72,8 +73,13 @@ var marks = sync.OnceValue(func() *regexp.Regexp {
 func prose(s string) (runs []run) {
 	at := 0
 	for _, m := range marks().FindAllStringIndex(s, -1) {
-		code := s[m[0]] == '`'
-		runs = append(runs, run{Text: s[at:m[0]]}, run{strings.Trim(s[m[0]:m[1]], "`"), code, !code})
+		text := s[m[0]:m[1]]
+		marked := run{Text: strings.Trim(text, "`"), Code: true}
+		if address, ok := strings.CutPrefix(text, "https://"); ok {
+			host, _, _ := strings.Cut(address, "/")
+			marked = run{Text: host, Link: text}
+		}
+		runs = append(runs, run{Text: s[at:m[0]]}, marked)
 		at = m[1]
 	}
 	return append(runs, run{Text: s[at:]})

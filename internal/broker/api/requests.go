@@ -142,6 +142,8 @@ type Request struct {
 	Summary string         `json:"summary,omitempty"`
 	Note    string         `json:"note,omitempty"`
 	Problem *refusal.Error `json:"problem,omitempty"`
+	// Drafted tells that a mail was saved as a draft instead, for which its status is denied.
+	Drafted bool `json:"drafted,omitempty"`
 	// Steps are those of a write that did happen.
 	Steps []string `json:"steps,omitempty"`
 	// Where says where to see for oneself whether an unknown write happened.

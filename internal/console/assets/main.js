@@ -83,6 +83,12 @@ addEventListener("click", async (event) => {
   } else go(control.getAttribute("href"));
 });
 
+// The stylesheet marks an empty field, in place of the browser's own bubble.
+addEventListener("invalid", (event) => {
+  event.preventDefault();
+  event.target.form.querySelector("input:invalid").focus();
+}, true);
+
 let typing;
 addEventListener("input", ({ target }) => {
   if (!target.matches("[data-instant]")) return;

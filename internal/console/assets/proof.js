@@ -24,7 +24,10 @@ export async function ceremony(reply) {
 export function ask(html) {
   present(dialog, html);
   return new Promise((resolve) => {
-    dialog.onclose = () => resolve();
+    dialog.onclose = () => {
+      dialog.replaceChildren(); // and with it the passphrase
+      resolve();
+    };
     dialog.proved = (fields) => {
       resolve(fields);
       dialog.close();
