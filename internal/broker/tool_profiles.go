@@ -3,6 +3,8 @@ package broker
 import (
 	"context"
 	"errors"
+	"os"
+	"strings"
 	"time"
 
 	"postern/internal/access"
@@ -13,6 +15,9 @@ import (
 	"postern/internal/store"
 	"postern/internal/tool"
 )
+
+// maxDetailed is how many accounts fit in a default answer with a command for each operation that is off.
+const maxDetailed = 12
 
 type profiles struct {
 	Accounts []profile `json:"accounts"`
@@ -44,7 +49,7 @@ func (b *Broker) profilesTool() tool.Tool {
 	}, true, func(_ context.Context, caller tool.Caller, _ struct{}) (profiles, error) {
 		now := b.cfg.Now()
 		h, closed := b.hint()
-		out := profiles{Accounts: []profile{}, Now: now.Format(time.RFC3339), Zone: now.Format("MST"), Next: nextStep(h, closed)}
+		out := profiles{Accounts: []profile{}, Now: now.Format(time.RFC3339), Zone: zoneName(now), Next: nextStep(h, closed)}
 		v, err := b.store.View()
 		if errors.Is(err, store.ErrDamaged) {
 			return out, err
@@ -63,8 +68,24 @@ func (b *Broker) profilesTool() tool.Tool {
 		for _, a := range account.All(v) {
 			out.Accounts = append(out.Accounts, b.profile(a, family, now))
 		}
+		if len(out.Accounts) > maxDetailed {
+			for i := range out.Accounts {
+				out.Accounts[i].Off = nil
+			}
+			out.Next = strings.TrimSpace(out.Next + " An operation that is not listed as on is off; asking for it tells you how the person turns it on.")
+		}
 		return out, nil
 	})
+}
+
+// zoneName is the machine's zone as the calendar tools take it, such as
+// Europe/Berlin, or its abbreviation where the system does not tell.
+func zoneName(now time.Time) string {
+	link, _ := os.Readlink("/etc/localtime")
+	if _, name, ok := strings.Cut(link, "zoneinfo/"); ok {
+		return name
+	}
+	return now.Format("MST")
 }
 
 // profile describes an account to a session, or with a nil family to anyone.
