@@ -25,7 +25,7 @@ archives:
         formats: [zip]
     files:
       - README*
-      - docs/**/*
+      - docs
       - { src: build/completions/*, dst: completions }
       - { src: build/man/*, dst: man }
 
