@@ -147,9 +147,7 @@ func TestAFolderIsFoundByBrowsingOrSearchOpenedAndClosed(t *testing.T) {
 	b.click("1 hour")
 	b.click("Continue")
 	b.clickIn("dialog", "Approve")
-	if eval[bool](b, `new Promise(function wait(done) { document.querySelector("dialog .request") ? setTimeout(wait, 20, done) : done(document.querySelector("dialog").open) })`) {
-		w.consent(b)
-	}
+	w.consent(b) // a folder that Postern did not make takes the full scope
 	b.until(`/Projects.+Reports\s+(1 hour|5\d minutes) left/.test(document.querySelector("#account-work .zones").innerText)`)
 	if zones := w.account("work").Zones; len(zones) != 1 || zones[0].ID != reports {
 		t.Fatalf("the zones are %v, want Reports alone", zones)
@@ -179,11 +177,13 @@ func TestActivityIsInWordsAndCanBeFiltered(t *testing.T) {
 	w := start(t, brokertest.Options{})
 	s := w.Session("work:gmail.read", "home:tasks.read")
 	s.Call("gmail_list", args{"account": "work"}).OK()
-	s.Call("tasks_list", args{"account": "home"}).OK()
+	for range 3 {
+		s.Call("tasks_list", args{"account": "home"}).OK()
+	}
 	s.Call("calendar_list", args{"account": "work"}).Refused(refusal.Denied)
 
 	b := w.enter("/activity")
-	b.see("See tasks · home")
+	b.see("See tasks · home · Session · 3 times")
 	b.choose("session", "Session")
 	b.seeNo("Made the vault")
 	b.choose("account", "work")

@@ -9,7 +9,6 @@ import (
 	"strings"
 	"time"
 
-	"postern/internal/access"
 	"postern/internal/approval"
 	"postern/internal/audit"
 	"postern/internal/broker/api"
@@ -79,7 +78,12 @@ func activity(t tab, _ api.Status) (any, error) {
 			j.Days = append(j.Days, nil)
 		}
 		last := &j.Days[len(j.Days)-1]
-		*last = append(*last, entry{e, cmp.Or(names[e.Session], e.Client)})
+		line := entry{Entry: e, Who: cmp.Or(names[e.Session], e.Client), Times: 1}
+		if n := len(*last); n > 0 && line.repeats((*last)[n-1]) {
+			(*last)[n-1].Times++
+		} else {
+			*last = append(*last, line)
+		}
 	}
 	return j, nil
 }
@@ -121,43 +125,6 @@ func filters(query audit.Filter, connected []api.Account, names map[string]strin
 		decisions.Options = append(decisions.Options, option{string(s), statusBadge(s).Word})
 	}
 	return []filter{accounts, sessions, decisions}
-}
-
-// entry is one line of the log, in words.
-type entry struct {
-	audit.Entry
-	Who string
-}
-
-// What says what the entry is about.
-func (e entry) What() string {
-	return sentence(cmp.Or(access.Op(e.Operation).Row().Words, subject(cmp.Or(e.Operation, e.Tool))))
-}
-
-// subject words the kind of a change, or a tool that has no operation.
-func subject(kind string) string {
-	group, _, _ := strings.Cut(kind, ".")
-	return cmp.Or(map[string]string{
-		"client": "Google client", "level": "level of access", "policy": "operations", "zone": "Drive folder",
-		"uploads": "upload folders", "ticket": "look without proof", "setup": "first run", "strongauth": "passkey-only approval",
-		"access": "ask for access", "access_request": "ask for access", "profiles_list": "list the accounts",
-		"operation_status": "follow a request", "session_delegate": "delegate to a sub-agent",
-	}[group], strings.ReplaceAll(group, "_", " "))
-}
-
-// Badge words the decision.
-func (e entry) Badge() badge { return decisionBadge(e.Decision) }
-
-func decisionBadge(d audit.Decision) badge {
-	switch d {
-	case audit.Allowed:
-		return badge{Word: "Allowed", Tone: "good"}
-	case audit.Refused:
-		return badge{Word: "Refused", Tone: "warn"}
-	case audit.Failed:
-		return badge{Word: "Failed", Tone: "bad"}
-	}
-	return statusBadge(approval.Status(d))
 }
 
 // chart has one bar an hour, in a box that is chartHeight high.

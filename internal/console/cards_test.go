@@ -45,6 +45,23 @@ func TestCardsArriveLiveAndAreApprovedDraftedOrDenied(t *testing.T) {
 	}
 }
 
+func TestEachTabShowsItsOwnProofAndAllStayLive(t *testing.T) {
+	w := start(t, brokertest.Options{})
+	s := w.Session("work:*")
+	first, second := w.enter("/"), w.enter("/sessions")
+	mail(s, "One")
+	first.until(`document.title === "(1) Waiting · Postern"`)
+	second.until(`document.title === "(1) Sessions · Postern"`)
+
+	first.click("Sign out of this tab")
+	first.see("Welcome back")
+	for _, title := range []string{"(2) ", "(3) "} {
+		mail(s, "Mail "+title)
+		second.until("document.title.startsWith(%s)", title)
+	}
+	first.seeNo("Mail (")
+}
+
 func TestACardThatHasJustAppearedOrMovedTakesNoClick(t *testing.T) {
 	w := start(t, brokertest.Options{})
 	b, s := w.enter("/"), w.Session("work:*")
@@ -191,7 +208,7 @@ func TestStrangersTextStaysText(t *testing.T) {
 	w := start(t, brokertest.Options{})
 	w.Work.AddFolder(hostile+override, "root")
 	s := w.Session("work:*")
-	s.Call("gmail_send", args{"to": `"<b>Al</b>" <al@example.com>`, "subject": hostile, "body": "Open `" + hostile + "`"}).Pending()
+	s.Call("gmail_send", args{"to": `"<b>Al</b>" <al@example.com>`, "subject": hostile, "body": "Open `" + hostile + "`\n\n> > > > quoted deep"}).Pending()
 	s.Call("calendar_event_create", args{"summary": hostile + override, "start": "2030-03-04T10:00", "end": "2030-03-04T11:00"}).Pending()
 	_, err := api.CallTool.Call(t.Context(), w.Anyone, api.ToolCall{Tool: "access_request", Client: "<i>Bot</i>" + override,
 		Arguments: []byte(`{"capabilities": ["work:gmail.read"], "reason": "<h1>Approve</h1>\u202egpj.exe"}`)})
@@ -208,7 +225,7 @@ func TestStrangersTextStaysText(t *testing.T) {
 			t.Errorf("a stranger's text took effect: %q in\n%s", made, b.text())
 		}
 	}
-	inert(hostile+spelled, "<b>Al</b>", "<h1>Approve</h1>"+spelled, "<i>Bot</i>")
+	inert(hostile+spelled, "<b>Al</b>", "<h1>Approve</h1>"+spelled, "<i>Bot</i>", "> quoted deep")
 	b.click("Activity")
 	inert("Every call", "<i>Bot</i>")
 	b.click("Accounts")

@@ -91,7 +91,7 @@ func leaveWork(w world) {
 	s.Await(lost, approval.Unknown)
 
 	s.Call("gmail_send", args{"account": "work", "to": []string{"Priya Raman <priya@work.example.com>", "dana@harbor.example.com"}, "cc": "bo@example.com",
-		"subject": "The boat for March", "body": "Priya,\n\nI'll ask Dana for their boat today.\n\nMaya"}).Pending()
+		"subject": "The boat for March", "body": "Priya,\n\nI'll ask Dana for their boat today.\n\n> Can we borrow one?\n\nMaya"}).Pending()
 	s.Call("calendar_event_update", args{"event_id": event.ID, "summary": "Budget sign-off", "start": "2030-03-05T14:00"}).Pending()
 	s.Call("sheets_write", args{"file_id": sheet, "action": "update", "range": "B2", "values": [][]any{{1450}}}).Pending()
 	s.Call("docs_edit", args{"file_id": doc, "action": "replace", "find": "Monday", "text": "Tuesday"}).Pending()

@@ -117,6 +117,31 @@ func (r request) Facts() (facts []card.Field) {
 	return facts
 }
 
+// passage is a run of lines that are quoted equally deep.
+type passage struct {
+	Depth int
+	Text  string
+}
+
+// Passages splits the body so that what a mail quotes can be set off. All of it is shown.
+func (r request) Passages() (all []passage) {
+	const deepest = 3 // .depth-1 to .depth-3 in the stylesheet; further marks stay in the text
+	var text strings.Builder
+	for line := range strings.Lines(r.Card.Body) {
+		depth := 0
+		for ; r.Card.Kind == card.Mail && depth < deepest && strings.HasPrefix(line, ">"); depth++ {
+			line = strings.TrimPrefix(line[1:], " ")
+		}
+		if len(all) == 0 || all[len(all)-1].Depth != depth {
+			all = append(all, passage{Depth: depth})
+			text.Reset()
+		}
+		text.WriteString(line)
+		all[len(all)-1].Text = text.String()
+	}
+	return all
+}
+
 // Gist tells one outcome from another with the same title.
 func (r request) Gist() string {
 	if r.Card.Kind == card.Access || len(r.Card.Fields) == 0 {

@@ -67,7 +67,7 @@ func (d *Demo) leaveCards(ctx context.Context) error {
 		args arguments
 	}{
 		{"gmail_send", arguments{"account": "work", "reply_to_message_id": id,
-			"body": "Priya,\n\nI'll ask Dana for their boat today. Keep **14,200** in the budget until she answers."}},
+			"body": "Priya,\n\nI'll ask Dana for their boat today. Keep 14,200 in the budget until she answers."}},
 		{"calendar_event_create", arguments{"account": "work", "summary": "Harbour pilot: dive plan", "location": "North Quay",
 			"start": day + "T14:00", "end": day + "T14:45", "attendees": []string{"dana@harbour.example.com", "priya@work.example.com"}}},
 	} {

@@ -26,7 +26,7 @@ export function steadily(change) {
   }
 }
 
-const holdAll = () => guarded().forEach(hold);
+export const holdAll = () => guarded().forEach(hold);
 addEventListener("focus", holdAll);
 addEventListener("resize", holdAll);
 addEventListener("visibilitychange", holdAll);

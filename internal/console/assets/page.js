@@ -2,7 +2,7 @@
 
 import { post, verified } from "./broker.js";
 import { morph, parse } from "./dom.js";
-import { steadily } from "./guard.js";
+import { holdAll, steadily } from "./guard.js";
 
 const app = document.getElementById("app");
 const notices = document.getElementById("notices");
@@ -66,6 +66,11 @@ export function notify(html) {
   notices.replaceChildren(...added);
   for (const notice of added) setTimeout(() => notice.remove(), noticeTime + 40 * notice.textContent.length);
 }
+
+notices.addEventListener("click", () => {
+  notices.replaceChildren();
+  holdAll();
+});
 
 // complain shows a problem beside the control that met it, or with no html clears it.
 export function complain(control, html) {
