@@ -11,7 +11,9 @@ import (
 	"postern/internal/gate"
 	"postern/internal/gmail"
 	"postern/internal/origin"
+	"postern/internal/project"
 	"postern/internal/session"
+	"postern/internal/store"
 )
 
 // adviceWait bounds how long a card waits for the look at sent mail.
@@ -27,6 +29,7 @@ func (b *Broker) advise(ctx context.Context, p *gate.Pass, r *approval.Request) 
 	if root == nil {
 		return
 	}
+	b.warnOfReaders(v, r)
 	facts := origin.Facts{Source: func(address string) string { return b.gate.Sightings.Source(r.Family, address) }}
 	for _, a := range account.All(v) {
 		facts.Own = append(facts.Own, a.Email)
@@ -48,4 +51,32 @@ func (b *Broker) advise(ctx context.Context, p *gate.Pass, r *approval.Request) 
 	ctx, cancel := context.WithTimeout(ctx, adviceWait)
 	defer cancel()
 	facts.Advise(ctx, &r.Card, r.Write.People)
+}
+
+// warnOfReaders says on a card which labels would open mail to a session that
+// may read only what has them. The tool sees no session but the one that asks,
+// and a conversation can have several.
+func (b *Broker) warnOfReaders(v *store.View, r *approval.Request) {
+	if r.Write.Uses[0].Op != access.GmailModify {
+		return
+	}
+	var confinedTo []string
+	for _, s := range session.Table.All(v) {
+		family, err := session.ByID(v, s.ID, b.cfg.Now())
+		if err != nil {
+			continue
+		}
+		held := s.Capabilities
+		for _, p := range project.Around(v, family.Root().Dir) {
+			held = slices.Concat(held, p.Capabilities)
+		}
+		for _, c := range held {
+			if c.Account == r.Account && c.Op == access.GmailRead && c.Resource != "" {
+				confinedTo = append(confinedTo, c.Resource)
+			}
+		}
+	}
+	for _, name := range gmail.Adds(r.Content, confinedTo) {
+		r.Card.Warn("A conversation may read all mail with the label %q, so this lets it read these messages.", name)
+	}
 }

@@ -27,6 +27,9 @@ type accessGrant struct {
 	For     time.Duration `json:"for"`
 	Until   time.Time     `json:"until,omitzero"`
 	Dir     string        `json:"dir,omitempty"`
+	// Folders are the names that were asked for. A repeated request joins an equal
+	// one, so without them, joining would tell that neither name is in Drive.
+	Folders []string `json:"folders,omitempty"`
 }
 
 func (accessGrant) Kind() string { return "access" }

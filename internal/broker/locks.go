@@ -46,8 +46,7 @@ func (b *Broker) lockAccounts() change {
 		if err == nil || errors.Is(err, store.ErrMissing) {
 			return outcome, err
 		}
-		// The id may come from the hint, which anyone can edit.
-		unmarked := os.WriteFile(filepath.Join(string(b.cfg.Home), markerPrefix+filepath.Base(which)), nil, 0o600)
+		unmarked := b.leaveMarker(which)
 		b.seal()
 		if errors.Is(err, store.ErrUnwritable) {
 			d.Warnings = append(d.Warnings, "The store cannot be written, so the vault was sealed.")
@@ -57,6 +56,18 @@ func (b *Broker) lockAccounts() change {
 		}
 		return d.Outcome, nil
 	}})
+}
+
+// leaveMarker never opens what is there already, which could be a pipe that
+// holds the lock up. which may come from the hint, and anyone can edit that.
+func (b *Broker) leaveMarker(which string) error {
+	f, err := os.OpenFile(filepath.Join(string(b.cfg.Home), markerPrefix+filepath.Base(which)), os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o600)
+	if errors.Is(err, os.ErrExist) {
+		return nil
+	} else if err != nil {
+		return err
+	}
+	return f.Close()
 }
 
 // namedAccount finds an account by name, in a sealed vault too. Only its id, alias and address are set.

@@ -66,7 +66,7 @@ func ruleChange[C api.Change](b *Broker, name func(*C) *string, read func(C, acc
 				return api.Outcome{}, err
 			}
 			if missing := e.missing(a.Rules); len(missing) > 0 {
-				return b.signInAgain(j, a, access.ScopesFor(missing...), func(a *account.Account) { a.Rules = e.edit(a.Rules) })
+				return b.signInAgain(j, a, access.ScopesFor(missing...), func(a *account.Account) { a.Rules = j.asShown(a.Rules, e.edit(a.Rules)) })
 			}
 			return j.commit(func(tx *store.Tx) (done, error) {
 				a, e, err := open(tx.View, &c)
@@ -75,7 +75,7 @@ func ruleChange[C api.Change](b *Broker, name func(*C) *string, read func(C, acc
 				}
 				d := said("%s: %s.", a.Alias, e.done).on(a)
 				err = account.Table.Edit(tx, a.ID, func(a *account.Account) {
-					a.Rules = e.edit(a.Rules).WithGranted(a.Rules.Granted)
+					a.Rules = j.asShown(a.Rules, e.edit(a.Rules)).WithGranted(a.Rules.Granted)
 					d.Warnings = stillOff(a, e.wants)
 				})
 				return d, err
@@ -93,6 +93,26 @@ func stillOff(a *account.Account, ops []access.Op) []string {
 		}
 	}
 	return warnings
+}
+
+// gainedLabel heads the operations that a change brings on.
+const gainedLabel = "Assistants may ask to"
+
+// asShown returns next, less each operation that comes on with a raised level
+// but is not on the approved card. Anyone may lower a level while a card waits,
+// and raising it from there would undo what the person has turned off.
+func (j job) asShown(old, next access.Rules) access.Rules {
+	for _, row := range access.Operations {
+		p := row.Op.Product()
+		if old.Levels.Of(p).Includes(next.Levels.Of(p)) || slices.Contains(old.Policy.Operations, row.Op) {
+			continue
+		}
+		shown := func(f card.Field) bool { return f.Label == gainedLabel && slices.Contains(f.Values, row.Words) }
+		if j.request == nil || !slices.ContainsFunc(j.request.Card.Fields, shown) {
+			next.Policy = next.Policy.With(false, row.Op)
+		}
+	}
+	return next
 }
 
 // rulesCard shows how the levels and the policy will differ.
@@ -113,7 +133,7 @@ func rulesCard(title string, a *account.Account, old, next access.Rules) card.Ca
 		}
 	}
 	c.Compare("Ask before saving a draft", onOff[old.Policy.AskDrafts], onOff[next.Policy.AskDrafts])
-	c.Add("Assistants may ask to", gained...)
+	c.Add(gainedLabel, gained...)
 	return c
 }
 

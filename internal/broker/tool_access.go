@@ -60,7 +60,7 @@ func (b *Broker) requestAccess(ctx context.Context, caller tool.Caller, args acc
 		return out, refusal.New(refusal.Denied, "a delegated session cannot ask for access").Then("Tell the agent that gave you the session what you need.")
 	}
 	r := &approval.Request{Kind: accessGrant{}.Kind(), Client: caller.Client}
-	grant := accessGrant{Dir: project.Canonical(caller.Dir), Extends: true}
+	grant := accessGrant{Dir: project.Canonical(caller.Dir), Extends: true, Folders: args.Folders}
 	if grant.For, err = checkLife(hours(args.Hours), false); err != nil {
 		return out, err
 	}

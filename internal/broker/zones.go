@@ -114,7 +114,7 @@ func (b *Broker) openZone() change {
 				return api.Outcome{}, err
 			}
 			open := func(a *account.Account) {
-				a.Rules = raise(a.Rules)
+				a.Rules = j.asShown(a.Rules, raise(a.Rules))
 				b.addZone(a, place, c.For)
 			}
 			switch {

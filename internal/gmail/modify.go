@@ -3,6 +3,7 @@ package gmail
 import (
 	"cmp"
 	"context"
+	"encoding/json"
 	"fmt"
 	"slices"
 	"strings"
@@ -196,6 +197,19 @@ func checkModify(ctx context.Context, c *tool.Call, t triage) error {
 		}
 	}
 	return nil
+}
+
+// Adds names the labels that a frozen gmail_modify adds, of those that the
+// resources of capabilities stand for.
+func Adds(frozen json.RawMessage, resources []string) (names []string) {
+	var t triage
+	_ = json.Unmarshal(frozen, &t) // its card was just made from it
+	for _, l := range slices.Concat(t.Add, each(t.Create, bareLabel)) {
+		if slices.ContainsFunc(resources, l.is) {
+			names = append(names, l.Name)
+		}
+	}
+	return names
 }
 
 // action words the adding or removing of a label.

@@ -121,6 +121,11 @@ func (c *Client) attempt(req *http.Request, body []byte, route *Route) (*http.Re
 		return nil, context.Cause(req.Context())
 	}
 
+	// The wait for quota, a token or a slot can be long enough for a lock to come.
+	if err := c.permit.Stands(); err != nil {
+		return nil, err
+	}
+
 	var connected atomic.Bool
 	out := req.Clone(httptrace.WithClientTrace(req.Context(), &httptrace.ClientTrace{
 		GotConn: func(httptrace.GotConnInfo) { connected.Store(true) },

@@ -136,6 +136,20 @@ func TestAClosedLayerStopsTheNextRequest(t *testing.T) {
 	}
 }
 
+func TestALockStopsAWriteThatWasAdmittedButHasNotLeft(t *testing.T) {
+	w, locked, tally := newWire(t, func(http.ResponseWriter, *http.Request) {}), errors.New("locked"), new(Tally)
+	permit := permitFor(tally, access.GmailSend)
+	permit.Stands = func() error {
+		if w.tokens.Load() > 0 {
+			return locked
+		}
+		return nil
+	}
+	if err := send(t, w.link.Client(permit), "POST", gmailUpload+"/messages/send"); !errors.Is(err, locked) || w.requests.Load() != 0 || tally.Take() {
+		t.Errorf("got %v after %d requests", err, w.requests.Load())
+	}
+}
+
 func TestADownloadIsRedirectedOnlyToGoogleAndWithoutTheToken(t *testing.T) {
 	var to atomic.Value
 	w := newWire(t, func(w http.ResponseWriter, r *http.Request) {

@@ -43,10 +43,14 @@ type Store struct {
 	readers *sql.DB
 	state   atomic.Pointer[state]
 
-	mu sync.Mutex // guards w and seen, and orders changes of state
+	mu sync.Mutex // guards w, seen and first, and orders changes of state
 	w  writer
 	// seen is SQLite's data_version when the root was last checked.
 	seen int64
+	// first names the first key that opened the store, and no other does until it
+	// is closed. Otherwise a program could show proof to a vault of its own, put
+	// the person's in its place, and keep the ticket or the sign-in that it got.
+	first []byte
 }
 
 // state is what the broker believes. Each change makes a new one.
@@ -177,10 +181,10 @@ func (s *Store) Create(key *vault.Key, first func(*Tx) error) error {
 func (s *Store) Unseal(key *vault.Key, first func(*Tx) error) error {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	if st := s.state.Load(); st.closed == nil {
-		if !st.key.Equal(key) { // someone has put their own wrapped key in place
-			return s.fail(ErrDamaged)
-		}
+	if s.first != nil && !hmac.Equal(s.first, key.Sum("identity")) { // someone has put another wrapped key in place
+		return s.fail(ErrDamaged)
+	}
+	if s.state.Load().closed == nil {
 		return nil
 	}
 	return s.commit(true, func() (*state, error) { return s.load(key) }, func(tx *Tx) error {

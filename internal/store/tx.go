@@ -81,7 +81,9 @@ func (s *Store) commit(synced bool, base func() (*state, error), change func(*Tx
 		return refusal.New(refusal.Denied, "%v, so nothing is done: %v", ErrUnwritable, err).Because(ErrUnwritable).
 			Then("Free some space on the disk that holds Postern's home folder, and try again.")
 	}
-	s.seen = version
+	if s.seen = version; s.first == nil {
+		s.first = tx.next.key.Sum("identity")
+	}
 	s.publish(tx.next, tx.changed || s.state.Load().closed != nil)
 	return nil
 }
