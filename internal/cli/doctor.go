@@ -80,7 +80,8 @@ func (e examiner) Conn() api.Conn     { return e.conn }
 func (e examiner) Complain(err error) { e.complain(err) }
 
 func (e examiner) Change(ctx context.Context, change api.Change) (api.Outcome, error) {
-	return e.change(ctx, change)
+	outcome, err := e.change(ctx, change)
+	return outcome, asCancelled(err)
 }
 
 func (e examiner) Answer(ctx context.Context, id string) error {
@@ -92,6 +93,11 @@ func (e examiner) Answer(ctx context.Context, id string) error {
 	if err = e.goAhead(ctx); err == nil {
 		_, err = e.approve(ctx, approval.Answer{ID: request.ID, Digest: request.Digest})
 	}
+	return asCancelled(err)
+}
+
+// asCancelled makes Ctrl-C at a prompt, which raises no signal, end the run as a signal would.
+func asCancelled(err error) error {
 	if errors.Is(err, errInterrupted) {
 		return errors.Join(err, context.Canceled)
 	}

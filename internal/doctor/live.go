@@ -69,7 +69,7 @@ func Live(ctx context.Context, person Person, account api.Account, patience time
 	}
 	if capabilities == nil {
 		return Report{}, refusal.New(refusal.Denied, "%s allows none of the writes that this tries", account.Alias).
-			Then("Allow at least one, as in `postern policy %s allow gmail.send`.", account.Alias)
+			Then("Allow at least one, as with `postern access %s gmail write` and then `postern policy %[1]s allow gmail.send`.", account.Alias)
 	}
 	opened, err := person.Change(ctx, api.OpenSession{Capabilities: capabilities, For: liveLife})
 	if err != nil {
