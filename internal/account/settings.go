@@ -2,6 +2,7 @@ package account
 
 import (
 	"cmp"
+	"time"
 
 	"postern/internal/google"
 	"postern/internal/store"
@@ -11,6 +12,8 @@ import (
 const (
 	settingsTable = store.Table[Settings]("settings")
 	settingsID    = "settings"
+
+	defaultLogLife = 365 * 24 * time.Hour
 )
 
 // Settings hold for all accounts.
@@ -20,7 +23,12 @@ type Settings struct {
 	// Uploads are the local folders that files may be taken from.
 	Uploads []string     `json:"uploads,omitempty"`
 	Proxy   vault.Secret `json:"proxy,omitempty"`
+	// KeepLog is nil until the person chooses. See [Settings.LogLife].
+	KeepLog *time.Duration `json:"keep_log,omitempty"`
 }
+
+// LogLife is how long entries stay in the log, where zero is for good.
+func (s *Settings) LogLife() time.Duration { return *cmp.Or(s.KeepLog, new(defaultLogLife)) }
 
 // SettingsOf returns the settings, which must not be changed.
 func SettingsOf(v *store.View) *Settings {

@@ -84,9 +84,12 @@ type Broker struct {
 	changes   map[string]change
 	signIns   registry[*signIn]
 	claims    registry[*claim]
+	staged    registry[*staged]
 
 	// hinting keeps the hint in step with the records.
 	hinting sync.Mutex
+	// restoring lets one backup be opened or put in place at a time.
+	restoring sync.Mutex
 	// life ends when the broker is told to stop.
 	life context.Context
 	stop context.CancelFunc

@@ -32,6 +32,7 @@ func (b *Broker) changeTable() map[string]change {
 		b.signProject(), b.forgetProject(),
 		b.sealVault(), b.setPassphrase(), b.setKeychain(), b.setUploads(), b.setProxy(), b.settleWrite(),
 		b.addPasskey(), b.removePasskey(), b.setStrongAuth(),
+		b.backUp(), b.restore(), b.keepLog(),
 	} {
 		table[c.kind] = c
 	}
@@ -227,7 +228,7 @@ func (b *Broker) carryOut(ctx context.Context, r *approval.Request, answer appro
 			claimed := outcome
 			claimed.Recovery = "" // anyone may have asked, so the code goes only to the one who approved
 			c.outcome <- claimed
-			outcome.Session = nil // a token goes only to the command that asked for it
+			outcome.Session, outcome.Backup = nil, nil // these go only to the command that asked
 		}
 	}
 	return outcome, err

@@ -56,6 +56,7 @@ func (b *Broker) endpointTable() map[string]endpoint {
 		on(api.Watch, b.watch),
 		on(api.Stop, b.halt),
 		on(api.Setup, b.setup),
+		on(api.RestoreAfresh, b.restoreAfresh),
 		on(api.Prove, b.prove),
 		on(api.Leave, b.leave),
 		on(api.ListTools, b.listTools),

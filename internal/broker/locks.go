@@ -167,7 +167,6 @@ func timed(d, standard time.Duration, always bool) (time.Duration, error) {
 
 // span words a length of time, where zero is for good.
 func span(d time.Duration) string {
-	const day = 24 * time.Hour
 	switch rounded := d.Round(time.Minute); {
 	case d == 0:
 		return "as long as you leave it"

@@ -23,7 +23,10 @@ func (b *Broker) getSettings(context.Context, asker, api.None) (api.Settings, er
 		return api.Settings{}, err
 	}
 	s := account.SettingsOf(v)
-	view := api.Settings{Uploads: append([]string{}, s.Uploads...)}
+	view := api.Settings{Uploads: append([]string{}, s.Uploads...), KeepLog: s.LogLife(), Projects: []string{}}
+	for _, p := range project.Table.All(v) {
+		view.Projects = append(view.Projects, p.Dir)
+	}
 	if s.Client != nil {
 		view.ClientID, view.CloudProject, view.StandIn = s.Client.ID, s.Client.Project, s.Client.StandIn
 	}

@@ -57,11 +57,12 @@ func (b *Broker) dropOrphans() error {
 	return err
 }
 
-// upkeep runs until the broker stops: it settles, looks up unknown writes, and announces new cards.
+// upkeep runs until the broker stops: it settles, drops what is old, looks up unknown writes, and announces new cards.
 func (b *Broker) upkeep() {
 	tick := time.NewTicker(upkeepEvery)
 	defer tick.Stop()
 	var news announcer
+	var old retention
 	for {
 		_, changed := b.store.Revision()
 		var soon <-chan time.Time
@@ -70,6 +71,7 @@ func (b *Broker) upkeep() {
 			if errors.Is(err, store.ErrDamaged) {
 				b.forget()
 			} else if err == nil {
+				old.step(b, v)
 				if unknown, untold := b.journal.LookUp(b.life), news.tell(v, b.cfg.Notify); unknown || untold {
 					soon = time.After(b.cfg.Pace.Backoff)
 				}

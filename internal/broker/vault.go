@@ -73,23 +73,29 @@ func (b *Broker) prove(ctx context.Context, _ asker, in api.Proof) (api.Ticket, 
 	if in.Assertion != nil {
 		return b.passkeyTicket(in.Assertion)
 	}
-	err := b.guesses.Try(ctx, func() error {
+	if err := b.tryPassphrase(ctx, in.Passphrase); err != nil {
+		return api.Ticket{}, err
+	}
+	return b.passphraseTicket(), nil
+}
+
+// tryPassphrase opens the vault, or refuses.
+func (b *Broker) tryPassphrase(ctx context.Context, passphrase vault.Secret) error {
+	return b.guesses.Try(ctx, func() error {
 		var wrapped vault.Wrapped
-		if raw, err := b.store.Plain(keyName); err != nil || json.Unmarshal(raw, &wrapped) != nil {
+		if raw, err := b.store.Plain(keyName); err != nil {
 			return store.ErrDamaged
+		} else if json.Unmarshal(raw, &wrapped) != nil {
+			return b.store.Distrust()
 		}
-		key, err := wrapped.Unwrap(in.Passphrase)
+		key, err := wrapped.Unwrap(passphrase)
 		if errors.Is(err, vault.ErrOpen) {
-			return store.ErrDamaged
+			return b.store.Distrust()
 		} else if err != nil {
 			return err
 		}
 		return b.unseal(key, "the passphrase")
 	})
-	if err != nil {
-		return api.Ticket{}, err
-	}
-	return b.passphraseTicket(), nil
 }
 
 func (b *Broker) passphraseTicket() api.Ticket {
@@ -137,6 +143,7 @@ func (b *Broker) seal() {
 
 func (b *Broker) forget() {
 	b.tickets.Clear()
+	b.staged.m.Clear()
 	b.gate.Forget()
 	b.gate.Sightings.Keep(func(string) bool { return false })
 	for _, s := range b.signIns.all {

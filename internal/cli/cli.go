@@ -20,6 +20,7 @@ import (
 
 	"postern/internal/build"
 	"postern/internal/cli/screen"
+	"postern/internal/harden"
 	"postern/internal/refusal"
 )
 
@@ -141,6 +142,9 @@ func usage(format string, args ...any) error { return usageError{fmt.Errorf(form
 // that the command came by is given up afterwards.
 func (a *app) do(run func(ctx context.Context, args []string) error) func(*cobra.Command, []string) error {
 	return func(cmd *cobra.Command, args []string) error {
+		if err := harden.Memory(); err != nil { // any command may come to hold a passphrase or a token
+			return err
+		}
 		ctx, stop := interruptible(cmd.Context())
 		defer stop()
 		defer a.leave()

@@ -54,6 +54,8 @@ func (a *app) groups() []group {
 			a.passkeyCommand(),
 			a.strongAuthCommand(),
 			a.proxyCommand(),
+			a.backupCommand(),
+			a.restoreCommand(),
 			a.serveCommand(),
 			a.stopCommand(),
 			a.versionCommand(),

@@ -54,7 +54,7 @@ into a pipe or file. With --json it prints one object a line.`,
 		}
 		return a.printLog(ctx, filter, limit)
 	})
-	cmd.AddCommand(&cobra.Command{
+	cmd.AddCommand(a.logKeepCommand(), &cobra.Command{
 		Use:   "verify",
 		Short: "Check that no entry was changed or removed",
 		RunE: a.do(func(ctx context.Context, _ []string) error {

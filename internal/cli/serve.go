@@ -8,6 +8,7 @@ import (
 	"postern/internal/broker"
 	"postern/internal/broker/api"
 	"postern/internal/console"
+	"postern/internal/harden"
 	"postern/internal/home"
 )
 
@@ -23,6 +24,9 @@ they need it, so this is for service managers and for seeing why it will not sta
 				return err
 			}
 			if err := keepOnly(api.Environment(dir)); err != nil {
+				return err
+			}
+			if err := harden.Untraced(); err != nil {
 				return err
 			}
 			config := broker.Standard(dir)

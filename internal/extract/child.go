@@ -12,6 +12,7 @@ import (
 	"time"
 
 	"postern/internal/extract/visible"
+	"postern/internal/harden"
 	"postern/internal/refusal"
 )
 
@@ -123,7 +124,7 @@ func RunIfChild() {
 }
 
 func work(j job, stdin io.Reader) (Result, error) {
-	if err := hideMemory(); err != nil {
+	if err := harden.Memory(); err != nil {
 		return Result{}, cannotStart(err)
 	}
 	data, err := io.ReadAll(io.LimitReader(stdin, MaxFile))

@@ -13,10 +13,16 @@ import (
 	"postern/internal/refusal"
 )
 
-// anchors holds, under the id "log", the last entry that retention has dropped.
-const anchors = Table[link]("anchor")
+// anchors holds the last entry that retention has dropped.
+const (
+	anchors  = Table[link]("anchor")
+	anchorID = "log"
+)
 
-func (st *state) anchor() link { return *cmp.Or(anchors.Get(st.view, "log"), &link{}) }
+// ErrBroken is inside the refusal for a log that was changed.
+var ErrBroken = errors.New("the log was changed")
+
+func (st *state) anchor() link { return *cmp.Or(anchors.Get(st.view, anchorID), &link{}) }
 
 // Entries returns the entries that match, newest first.
 func (s *Store) Entries(ctx context.Context, f audit.Filter) ([]audit.Entry, error) {
@@ -33,7 +39,7 @@ func (s *Store) Entries(ctx context.Context, f audit.Filter) ([]audit.Entry, err
 		}
 	}
 	limit := min(cmp.Or(max(f.Limit, 0), 100), audit.MaxPage)
-	rows, err := s.readers.QueryContext(ctx, query+" ORDER BY seq DESC LIMIT ?", append(args, limit)...)
+	rows, err := s.readers.Load().QueryContext(ctx, query+" ORDER BY seq DESC LIMIT ?", append(args, limit)...)
 	entries := []audit.Entry{}
 	err = eachRow(rows, err, func(rows *sql.Rows) error {
 		var r logRow
@@ -58,7 +64,7 @@ func (s *Store) LastUsed(ctx context.Context, sessions []string) (map[string]tim
 	if err != nil {
 		return nil, err
 	}
-	rows, err := s.readers.QueryContext(ctx,
+	rows, err := s.readers.Load().QueryContext(ctx,
 		"SELECT session, at FROM log WHERE seq IN (SELECT (SELECT max(seq) FROM log WHERE session = value) FROM json_each(?))", string(ids))
 	used := map[string]time.Time{}
 	return used, eachRow(rows, err, func(rows *sql.Rows) error {
@@ -72,7 +78,7 @@ func (s *Store) LastUsed(ctx context.Context, sessions []string) (map[string]tim
 
 // Hours counts the allowed and refused calls of each hour since the given time.
 func (s *Store) Hours(ctx context.Context, since time.Time) ([]audit.Hour, error) {
-	rows, err := s.readers.QueryContext(ctx, "SELECT hour, allowed, refused FROM tally WHERE hour >= ? ORDER BY hour", since.Truncate(time.Hour).Unix())
+	rows, err := s.readers.Load().QueryContext(ctx, "SELECT hour, allowed, refused FROM tally WHERE hour >= ? ORDER BY hour", since.Truncate(time.Hour).Unix())
 	hours := []audit.Hour{}
 	err = eachRow(rows, err, func(rows *sql.Rows) error {
 		var h audit.Hour
@@ -97,10 +103,10 @@ func (s *Store) Verify(ctx context.Context) (audit.Verified, error) {
 	}
 	anchor := st.anchor()
 	at := anchor
-	rows, err := s.readers.QueryContext(ctx, "SELECT "+logColumns+" FROM log WHERE seq <= ? ORDER BY seq", st.head.Seq)
+	rows, err := s.readers.Load().QueryContext(ctx, "SELECT "+logColumns+" FROM log WHERE seq <= ? ORDER BY seq", st.head.Seq)
 	err = eachRow(rows, err, func(rows *sql.Rows) error {
 		var r logRow
-		if r.scan(rows) != nil || r.Seq != at.Seq+1 || !hmac.Equal(r.MAC, r.sum(st.key, at.MAC)) {
+		if r.scan(rows) != nil || !r.follows(st, at) {
 			return brokenAt(at.Seq + 1)
 		}
 		at = r.link
@@ -116,6 +122,6 @@ func (s *Store) Verify(ctx context.Context) (audit.Verified, error) {
 }
 
 func brokenAt(seq int64) error {
-	return refusal.New(refusal.Denied, "the log was changed: entry %d is missing or not as it was written", seq).
+	return refusal.New(refusal.Denied, "%w: entry %d is missing or not as it was written", ErrBroken, seq).
 		Then("Something other than Postern has written to its store. Lock everything with `postern lock --all` and find out what.")
 }

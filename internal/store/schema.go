@@ -87,6 +87,9 @@ func (w *writer) prepared(query string) (*sql.Stmt, error) {
 	if stmt, ok := w.statements[query]; ok {
 		return stmt, nil
 	}
+	if w.conn == nil { // the file is no database
+		return nil, ErrDamaged
+	}
 	stmt, err := w.conn.PrepareContext(context.Background(), query)
 	if err == nil {
 		w.statements[query] = stmt

@@ -39,8 +39,9 @@ var ErrExists = refusal.New(refusal.Invalid, "Postern is set up already").
 // Store is the open file. It is safe for concurrent use.
 type Store struct {
 	now     func() time.Time
+	path    string
 	pool    *sql.DB
-	readers *sql.DB
+	readers atomic.Pointer[sql.DB]
 	state   atomic.Pointer[state]
 
 	mu sync.Mutex // guards w, seen and first, and orders changes of state
@@ -72,11 +73,13 @@ func (st *state) root() []byte {
 	return st.key.Sum("root", []byte(strconv.Itoa(Format)), st.records, strconv.AppendInt(nil, st.head.Seq, 10), st.head.MAC)
 }
 
-// Open opens or makes the file. The store starts sealed.
+// Open opens or makes the file. The store starts sealed, or damaged if SQLite
+// cannot read the file, so that a backup can still be restored over it.
 func Open(path string, now func() time.Time) (*Store, error) {
-	s := &Store{now: now, w: writer{statements: map[string]*sql.Stmt{}}}
-	err := s.open(path)
-	if err == nil {
+	s := &Store{now: now, path: path}
+	closed, err := s.open()
+	s.state.Store(&state{closed: closed, revision: uint64(time.Now().UnixMicro()), changed: make(chan struct{})})
+	if err == nil || corrupt(err) {
 		return s, nil
 	}
 	s.Close()
@@ -87,48 +90,55 @@ func Open(path string, now func() time.Time) (*Store, error) {
 		Then("Check the disk. If the file is damaged, move it away and run `postern restore FILE` or `postern setup`.")
 }
 
-func (s *Store) open(path string) (err error) {
-	if err = touch(path); err != nil {
-		return err
+// open connects to the file, and returns why there is no key yet.
+func (s *Store) open() (closed, err error) {
+	if err = touch(s.path); err != nil {
+		return ErrDamaged, err
 	}
-	if s.pool, err = connect(path, 1); err != nil {
-		return err
+	readers, err := connect(s.path, 2)
+	if err != nil {
+		return ErrDamaged, err
 	}
+	readers.SetConnMaxIdleTime(time.Minute)
+	s.readers.Store(readers)
+	if s.pool, err = connect(s.path, 1); err != nil {
+		return ErrDamaged, err
+	}
+	s.w.statements = map[string]*sql.Stmt{}
 	if s.w.conn, err = s.pool.Conn(context.Background()); err != nil {
-		return err
+		return ErrDamaged, err
 	}
 	if err = migrate(s.w.conn); err != nil {
-		return err
+		return ErrDamaged, err
 	}
-	if s.readers, err = connect(path, 2); err != nil {
-		return err
-	}
-	s.readers.SetConnMaxIdleTime(time.Minute)
 	var used bool
 	err = s.w.each("SELECT EXISTS (SELECT 1 FROM plain WHERE name IN ('key', 'root')) OR EXISTS (SELECT 1 FROM records)",
 		func(rows *sql.Rows) error { return rows.Scan(&used) })
-	first := &state{closed: ErrMissing, revision: uint64(time.Now().UnixMicro()), changed: make(chan struct{})}
-	if used {
-		first.closed = ErrSealed
+	switch {
+	case err != nil:
+		return ErrDamaged, err
+	case used:
+		return ErrSealed, nil
 	}
-	s.state.Store(first)
-	return err
+	return ErrMissing, nil
 }
 
 // Close closes the file.
 func (s *Store) Close() {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	if s.state.Load() != nil {
-		s.publish(&state{closed: ErrSealed}, true)
-	}
+	s.publish(&state{closed: ErrSealed}, true)
+	s.disconnect()
+}
+
+func (s *Store) disconnect() {
 	for _, stmt := range s.w.statements {
 		stmt.Close()
 	}
 	if s.w.conn != nil {
 		s.w.conn.Close()
 	}
-	for _, db := range []*sql.DB{s.readers, s.pool} {
+	for _, db := range []*sql.DB{s.readers.Load(), s.pool} {
 		if db != nil {
 			db.Close()
 		}

@@ -75,6 +75,9 @@ func (s *Store) commit(synced bool, base func() (*state, error), change func(*Tx
 		}
 		return s.w.setPlain("root", next.root())
 	})
+	if corrupt(err) {
+		err = ErrDamaged
+	}
 	if _, worded := errors.AsType[*refusal.Error](err); worded {
 		return s.fail(err)
 	} else if err != nil {

@@ -94,6 +94,8 @@ type Outcome struct {
 	SignIn *SignIn `json:"sign_in,omitempty"`
 	// Session is set by [OpenSession].
 	Session *NewSession `json:"session,omitempty"`
+	// Backup is the file that [Backup] made.
+	Backup []byte `json:"backup,omitempty"`
 	// Recovery is set by [SetStrongAuth]. It is the only place where the code is ever shown.
 	Recovery vault.Secret `json:"recovery,omitempty"`
 }

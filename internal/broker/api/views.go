@@ -110,6 +110,10 @@ type Settings struct {
 	Uploads []string `json:"uploads"`
 	// Proxy has any password left out.
 	Proxy string `json:"proxy,omitempty"`
+	// KeepLog is how long entries stay in the log, where zero is for good.
+	KeepLog time.Duration `json:"keep_log"`
+	// Projects are the folders whose manifests are signed.
+	Projects []string `json:"projects"`
 }
 
 // FolderQuery asks for the folders in Parent, or those that match Search, or with neither for the top.
