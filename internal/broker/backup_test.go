@@ -2,7 +2,6 @@ package broker_test
 
 import (
 	"bytes"
-	"database/sql"
 	"os"
 	"path/filepath"
 	"reflect"
@@ -40,16 +39,6 @@ func wantRights(w *brokertest.World, want []any) {
 	if got := rightsIn(w); !reflect.DeepEqual(got, want) {
 		w.T.Fatalf("the rights are\n%+v\nwant\n%+v", got, want)
 	}
-}
-
-// editStore changes the file as another program would.
-func editStore(w *brokertest.World, statement string) {
-	w.T.Helper()
-	db, err := sql.Open("sqlite", w.Dir.Store()+"?_pragma=busy_timeout(30000)")
-	w.Must(err)
-	defer db.Close()
-	_, err = db.Exec(statement)
-	w.Must(err)
 }
 
 func TestABackupGivesANewMachineTheSameRightsAndNoSessions(t *testing.T) {
@@ -121,8 +110,10 @@ func TestABackupMendsADamagedStoreAndKeepsTheOldFile(t *testing.T) {
 	for name, damage := range map[string]func(*brokertest.World){
 		"a deleted row": func(w *brokertest.World) { editStore(w, "DELETE FROM records WHERE kind = 'settings'") },
 		"a lost key":    func(w *brokertest.World) { editStore(w, "DELETE FROM plain WHERE name = 'key'") },
-		"no database":   func(w *brokertest.World) { w.Must(os.WriteFile(w.Dir.Store(), bytes.Repeat([]byte("junk"), 4096), 0o600)) },
-		"a cut file":    func(w *brokertest.World) { w.Must(os.Truncate(w.Dir.Store(), 10000)) },
+		"no database": func(w *brokertest.World) {
+			w.Must(os.WriteFile(w.Dir.Store(), bytes.Repeat([]byte("junk"), 4096), 0o600))
+		},
+		"a cut file": func(w *brokertest.World) { w.Must(os.Truncate(w.Dir.Store(), 10000)) },
 	} {
 		t.Run(name, func(t *testing.T) {
 			w := brokertest.New(t)
