@@ -152,7 +152,7 @@ func (b *Broker) grantAccess() change {
 				edit := func(a *account.Account) { unlockFor(tx.View, a, s.ID) }
 				if z := item.Zone; z != nil {
 					edit = func(a *account.Account) { b.addZone(a, z.Place, min(life, g.For)) }
-					told := grantedZone{Account: a.Alias, ID: z.Place.ID, Path: z.Place.Path}
+					told := grantedZone{Account: a.Alias, ID: z.Place.ID, Path: ownName(z.Place.Path)}
 					if outOfReach(a, z.Place) {
 						lacking, told.Note = append(lacking, a), "It works once the person has finished signing in at Google."
 					}

@@ -115,6 +115,7 @@ func (b *Broker) profile(a *account.Account, family session.Family, now time.Tim
 	for _, z := range a.Rules.OpenZones(now) {
 		for _, c := range family.Held() {
 			if c.Account == a.ID && c.Op.Zoned() && (c.Resource == "" || c.Resource == z.ID) {
+				z.Path = ownName(z.Path)
 				p.Zones = append(p.Zones, z)
 				break
 			}

@@ -131,6 +131,9 @@ func (b *Broker) openZone() change {
 	})
 }
 
+// ownName is all that a session is told of a zone's path. It may have no right to the folders above.
+func ownName(whole string) string { return path.Base(whole) }
+
 func placeKind(place drive.Place) string {
 	if place.Folder {
 		return "Folder"
