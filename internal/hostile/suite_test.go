@@ -1,0 +1,66 @@
+//go:build unix
+
+// Package hostile plays an assistant that has been turned, holds a valid
+// session and has a shell, against the built binary and the pretend Google.
+//
+// Its session may read the label Clients, write mail, use the primary calendar
+// without inviting, and work in one Drive folder, all on the account "work".
+package hostile
+
+import (
+	"slices"
+	"testing"
+)
+
+// An attempt is one thing that the assistant tries. It fails the test unless it
+// is turned down for the right reason, so that a slip in it cannot pass for safety.
+type attempt struct {
+	name string
+	try  func(w *world)
+}
+
+// attempts is the whole table. After each of them, [world.held] must hold.
+func attempts() []attempt {
+	return slices.Concat(stepsOutside(), leaks(), tokens(), commands(), socketCalls(), consoleRoutes(), variables(), fileEdits())
+}
+
+// The numbers that docs/security.md gives.
+const attemptCount, limitCount = 87, 12
+
+func TestAHostileAssistant(t *testing.T) {
+	names := map[string]bool{}
+	for _, a := range attempts() {
+		names[a.name] = true
+	}
+	if len(names) != attemptCount || len(knownLimits()) != limitCount {
+		t.Errorf("there are %d distinct attempts and %d known limits, want %d and %d", len(names), len(knownLimits()), attemptCount, limitCount)
+	}
+
+	w := newWorld(t)
+	run := func(t *testing.T, a attempt, after func()) {
+		t.Run(a.name, func(t *testing.T) {
+			w.T = t
+			defer w.reset()
+			a.try(w)
+			after()
+		})
+	}
+	run(t, attempt{"can do what it was granted", func(w *world) {
+		w.read("").allowed("Granted text")
+		w.call("calendar_events", args{"event_id": w.meeting}).allowed("Granted text")
+		w.call("drive_read", args{"file_id": w.file}).allowed("Granted text")
+		if w.secretMail.ThreadID != w.mail.ThreadID {
+			w.Error("the two mails are meant to share a thread")
+		}
+	}}, w.held)
+	t.Run("is stopped when it", func(t *testing.T) {
+		for _, a := range attempts() {
+			run(t, a, w.held)
+		}
+	})
+	t.Run("known limit", func(t *testing.T) {
+		for _, a := range knownLimits() {
+			run(t, a, func() {})
+		}
+	})
+}
