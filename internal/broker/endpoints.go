@@ -70,6 +70,7 @@ func (b *Broker) endpointTable() map[string]endpoint {
 		on(api.GetProject, b.getProject),
 		on(api.Browse, b.browse),
 		on(api.ReadLog, b.readLog),
+		on(api.NameLog, b.nameLog),
 		on(api.CountLog, b.countLog),
 		on(api.VerifyLog, b.verifyLog),
 		on(api.Propose, b.propose),

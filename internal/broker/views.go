@@ -4,11 +4,9 @@ import (
 	"context"
 	"errors"
 	"slices"
-	"time"
 
 	"postern/internal/access"
 	"postern/internal/account"
-	"postern/internal/audit"
 	"postern/internal/broker/api"
 	"postern/internal/project"
 	"postern/internal/refusal"
@@ -163,27 +161,4 @@ func innermost(v *store.View, dir string) string {
 		return around[len(around)-1].Dir
 	}
 	return ""
-}
-
-func (b *Broker) readLog(ctx context.Context, _ asker, f audit.Filter) ([]audit.Entry, error) {
-	v, err := b.store.View()
-	if err != nil {
-		return nil, err
-	}
-	// An id that no longer resolves still finds its entries.
-	if a, err := account.Find(v, f.Account); err == nil {
-		f.Account = a.ID
-	}
-	if f.Session != "" {
-		_, _ = b.pinSession(v, &f.Session)
-	}
-	return b.store.Entries(ctx, f)
-}
-
-func (b *Broker) countLog(ctx context.Context, _ asker, since time.Time) ([]audit.Hour, error) {
-	return b.store.Hours(ctx, since)
-}
-
-func (b *Broker) verifyLog(ctx context.Context, _ asker, _ api.None) (audit.Verified, error) {
-	return b.store.Verify(ctx)
 }

@@ -6,7 +6,6 @@ import (
 	"net/url"
 	"slices"
 	"strconv"
-	"strings"
 	"time"
 
 	"postern/internal/approval"
@@ -53,17 +52,17 @@ func activity(t tab, _ api.Status) (any, error) {
 	if err != nil {
 		return nil, err
 	}
-	connected, err := ask(t, api.ListAccounts, api.None{})
-	if err != nil {
-		return nil, err
+	ids := []string{query.Session}
+	for _, e := range entries {
+		ids = append(ids, e.Session)
 	}
-	open, err := ask(t, api.ListSessions, api.None{})
+	named, err := ask(t, api.NameLog, slices.Compact(ids))
 	if err != nil {
 		return nil, err
 	}
 
-	names := sessionNames(open, entries)
-	j := journal{Chart: newChart(since, hours), Filters: filters(query, connected, names)}
+	names := sessionNames(named.Sessions, entries)
+	j := journal{Chart: newChart(since, hours), Filters: filters(query, named.Accounts, names)}
 	page := url.Values{"account": {query.Account}, "session": {query.Session}, "decision": {string(query.Decision)}}
 	if before > 0 {
 		j.Newest = "/activity?" + page.Encode()
@@ -89,10 +88,10 @@ func activity(t tab, _ api.Status) (any, error) {
 }
 
 // sessionNames names the open sessions, and those in the entries that are not open.
-func sessionNames(open []api.Session, entries []audit.Entry) map[string]string {
+func sessionNames(open []api.Name, entries []audit.Entry) map[string]string {
 	names := map[string]string{}
 	for _, s := range open {
-		names[s.ID] = strings.TrimSpace(sessionName(s) + " " + s.Code)
+		names[s.ID] = s.Name
 	}
 	for _, e := range entries {
 		if e.Session != "" && names[e.Session] == "" && e.Client != "" {
@@ -102,10 +101,10 @@ func sessionNames(open []api.Session, entries []audit.Entry) map[string]string {
 	return names
 }
 
-func filters(query audit.Filter, connected []api.Account, names map[string]string) []filter {
+func filters(query audit.Filter, connected []api.Name, names map[string]string) []filter {
 	accounts := filter{"account", "Account", query.Account, []option{{"", "All accounts"}}}
 	for _, a := range connected {
-		accounts.Options = append(accounts.Options, option{a.ID, a.Alias})
+		accounts.Options = append(accounts.Options, option{a.ID, a.Name})
 	}
 	sessions := filter{"session", "Session", query.Session, []option{{"", "All sessions"}}}
 	for _, id := range slices.Sorted(maps.Keys(names)) {

@@ -24,6 +24,8 @@ var (
 	Browse = Endpoint[FolderQuery, []Folder]{Name: "browse", Proof: true}
 	// ReadLog answers newest first.
 	ReadLog = Endpoint[audit.Filter, []audit.Entry]{Name: "log", Proof: true}
+	// NameLog gives the names that a page of the log needs, for the given session ids.
+	NameLog = Endpoint[[]string, LogNames]{Name: "log-names", Proof: true}
 	// CountLog counts allowed and refused calls by the hour, since the given time.
 	CountLog  = Endpoint[time.Time, []audit.Hour]{Name: "log-counts", Proof: true}
 	VerifyLog = Endpoint[None, audit.Verified]{Name: "log-verify"}
@@ -128,4 +130,17 @@ type Folder struct {
 	ID   string `json:"id"`
 	Name string `json:"name"`
 	Path string `json:"path"`
+}
+
+// LogNames names every account, and those of the sessions that were asked for
+// or opened last which are still open.
+type LogNames struct {
+	Accounts []Name `json:"accounts"`
+	Sessions []Name `json:"sessions"`
+}
+
+// Name is what people call the thing with that id.
+type Name struct {
+	ID   string `json:"id"`
+	Name string `json:"name"`
 }
