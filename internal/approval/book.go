@@ -104,7 +104,10 @@ func (b *Book) File(tx *store.Tx, r *Request) error {
 		r.Expires = latest
 	}
 	r.Card.Defuse()
-	return errors.Join(Table.Put(tx, r.ID, r), tx.Log(r.entry("")))
+	if err := Table.Put(tx, r.ID, r); err != nil || r.Direct { // what comes of a direct one is logged within moments
+		return err
+	}
+	return tx.Log(r.entry(""))
 }
 
 // newCode is for telling requests apart by eye. It is no secret.
@@ -139,17 +142,21 @@ func (b *Book) move(tx *store.Tx, id string, from, to Status, reason string, cha
 	}
 	var entry audit.Entry
 	err := Table.Edit(tx, id, func(r *Request) {
-		r.Status, r.Updated = to, b.now()
-		if change != nil {
+		if r.enter(to, b.now()); change != nil {
 			change(r)
-		}
-		if to.Settled() {
-			r.Content = nil
-			r.Card = card.Card{Kind: r.Card.Kind, Title: r.Card.Title, Account: r.Card.Account, Fields: r.Card.Fields}
 		}
 		entry = r.entry(reason)
 	})
 	return errors.Join(err, tx.Log(entry))
+}
+
+// enter sets the status. A settled request keeps only what a list of outcomes shows.
+func (r *Request) enter(status Status, now time.Time) {
+	r.Status, r.Updated = status, now
+	if status.Settled() {
+		r.Content = nil
+		r.Card = card.Card{Kind: r.Card.Kind, Title: r.Card.Title, Account: r.Card.Account, Fields: r.Card.Fields}
+	}
 }
 
 // Approve spends the person's proof on one digest, once, and leaves receipt in
@@ -185,7 +192,10 @@ func (b *Book) Finish(tx *store.Tx, id string, result any) (err error) {
 	if result != nil {
 		raw, err = json.Marshal(result)
 	}
-	return errors.Join(err, b.move(tx, id, Approved, Done, "", func(r *Request) { r.Result = raw }))
+	return errors.Join(err, Table.Edit(tx, id, func(r *Request) { // the change writes its own log entry
+		r.Result = raw
+		r.enter(Done, b.now())
+	}))
 }
 
 // Unasked files a request that needs no card, as approved and held. file calls [Book.File].

@@ -177,18 +177,24 @@ func (b *Broker) signedIn(tx *store.Tx, a *account.Account, s google.SignIn) (do
 }
 
 // signInAgain starts one sign-in for all that a has and more. edit, which may
-// be nil, changes the account once Google has answered.
-func (b *Broker) signInAgain(j job, a *account.Account, more []access.Scope, edit func(*account.Account)) (api.Outcome, error) {
+// be nil, changes the account once Google has answered, and says what it did.
+func (b *Broker) signInAgain(j job, a *account.Account, more []access.Scope, edit func(*account.Account) string) (api.Outcome, error) {
 	return b.beginSignIn(j, a, keptScopes(a).With(more...), func(tx *store.Tx, s google.SignIn) (done, error) {
 		now, err := account.Find(tx.View, a.ID)
 		if err != nil {
 			return done{}, err
 		}
 		next := *now // rules are changed by replacing their parts, never in place
-		if next.Rules.Granted = s.Granted; edit != nil {
-			edit(&next)
+		next.Rules.Granted = s.Granted
+		if edit == nil {
+			return b.signedIn(tx, &next, s)
 		}
-		return b.signedIn(tx, &next, s)
+		did := edit(&next)
+		d, err := b.signedIn(tx, &next, s)
+		if len(d.Warnings) == 0 { // or else they say what came of it
+			d.Message += " " + did
+		}
+		return d, err
 	})
 }
 

@@ -66,7 +66,10 @@ func ruleChange[C api.Change](b *Broker, name func(*C) *string, read func(C, acc
 				return api.Outcome{}, err
 			}
 			if missing := e.missing(a.Rules); len(missing) > 0 {
-				return b.signInAgain(j, a, access.ScopesFor(missing...), func(a *account.Account) { a.Rules = j.asShown(a.Rules, e.edit(a.Rules)) })
+				return b.signInAgain(j, a, access.ScopesFor(missing...), func(a *account.Account) string {
+					a.Rules = j.asShown(a.Rules, e.edit(a.Rules))
+					return a.Alias + ": " + e.done + "."
+				})
 			}
 			return j.commit(func(tx *store.Tx) (done, error) {
 				a, e, err := open(tx.View, &c)

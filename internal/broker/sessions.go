@@ -160,7 +160,7 @@ func (b *Broker) editCapabilities(j job, name string, edit func(*store.View, acc
 		if err != nil {
 			return done{}, err
 		}
-		return said("Changed what session %s holds.", family.Self()).of(name), session.Hold(tx, name, caps)
+		return said("Changed what %s holds.", family.Self()).of(name), session.Hold(tx, name, caps)
 	})
 }
 
@@ -253,7 +253,7 @@ func (b *Broker) closeSession() change {
 				if err != nil {
 					return d, err
 				}
-				return said("Closed session %s.", family.Self()).of(c.Session), session.Close(tx, c.Session)
+				return said("Closed %s.", family.Self()).of(c.Session), session.Close(tx, c.Session)
 			})
 		},
 	})

@@ -113,9 +113,10 @@ func (b *Broker) openZone() change {
 			if err != nil {
 				return api.Outcome{}, err
 			}
-			open := func(a *account.Account) {
+			open := func(a *account.Account) string {
 				a.Rules = j.asShown(a.Rules, raise(a.Rules))
 				b.addZone(a, place, c.For)
+				return fmt.Sprintf("%s: %s (%s) is open for %s.", a.Alias, card.OneLine(place.Path), place.ID, span(c.For))
 			}
 			switch {
 			case outOfReach(a, place):
@@ -123,10 +124,7 @@ func (b *Broker) openZone() change {
 			case !a.Rules.Granted.Has(access.ScopeDriveFile):
 				return b.signInAgain(j, a, []access.Scope{access.ScopeDriveFile}, open)
 			}
-			return j.editAccount(a.ID, func(a *account.Account) string {
-				open(a)
-				return fmt.Sprintf("%s: %s (%s) is open for %s.", a.Alias, card.OneLine(place.Path), place.ID, span(c.For))
-			})
+			return j.editAccount(a.ID, open)
 		},
 	})
 }

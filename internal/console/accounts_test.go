@@ -183,8 +183,8 @@ func TestActivityIsInWordsAndCanBeFiltered(t *testing.T) {
 	s.Call("calendar_list", args{"account": "work"}).Refused(refusal.Denied)
 
 	b := w.enter("/activity")
-	b.see("See tasks · home · Session · 3 times")
-	b.choose("session", "Session")
+	b.see("See tasks · home · session " + s.ID + " · 3 times")
+	b.choose("session", "session "+s.ID)
 	b.seeNo("Made the vault")
 	b.choose("account", "work")
 	b.seeNo("See tasks")

@@ -100,7 +100,9 @@ func (g *Gate) call(ctx context.Context, entry *audit.Entry, args json.RawMessag
 	}
 	entries := make([]audit.Entry, len(passes))
 	for i, p := range passes {
-		entries[i] = p.allowed(t.Op)
+		if entries[i] = p.allowed(t.Op); t.Write != nil {
+			entries[i].Reason = "to prepare it; nothing is written yet"
+		}
 	}
 	if err := g.Store.Log(entries...); err != nil {
 		return Result{}, err

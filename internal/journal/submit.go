@@ -189,6 +189,8 @@ func (j *Journal) warnOfRelated(v *store.View, r *approval.Request) {
 			about = "This very write was asked for before"
 		case err == nil && t.Write.Unasked: // a draft reaches nobody, and often comes before its mail
 			continue
+		case t.Op.Product() != r.Write.Uses[0].Op.Product(): // a mail and an invitation cannot double each other
+			continue
 		case person != "":
 			about = "Another write goes to " + person
 		case other.Account == r.Account && common(r.Write.Targets, other.Write.Targets) != "":

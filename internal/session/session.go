@@ -67,10 +67,15 @@ func New(now time.Time, life time.Duration) (*Session, vault.Secret) {
 
 // String names the session for the person.
 func (s *Session) String() string {
-	if s.Name != "" {
+	switch {
+	case s.Name != "":
 		return s.Name
+	case s.Parent != "":
+		return "sub-agent " + s.ID
+	case s.Code != "":
+		return cmp.Or(s.Client, "conversation") + " " + s.Code
 	}
-	return cmp.Or(s.Client, "session") + " " + cmp.Or(s.Code, s.ID)
+	return "session " + s.ID
 }
 
 // Family is a session, then each of its ancestors.

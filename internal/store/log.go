@@ -69,7 +69,7 @@ func (tx *Tx) Log(entries ...audit.Entry) error {
 	w, now := &tx.store.w, tx.store.now()
 	for _, e := range entries {
 		e.Seq, e.Time = tx.next.head.Seq+1, now.UTC()
-		e.Client, e.Tool, e.Operation, e.Resource, e.Reason = clip(e.Client), clip(e.Tool), clip(e.Operation), clip(e.Resource), clip(e.Reason)
+		e.Client, e.Tool, e.Operation, e.Resource, e.Reason = clip(e.Client), clip(e.Tool), clip(e.Operation), clip(e.Resource), reason(e)
 		plain, err := json.Marshal(e)
 		if err != nil {
 			return err
@@ -92,7 +92,20 @@ func (tx *Tx) Log(entries ...audit.Entry) error {
 	return nil
 }
 
-func clip(s string) string { return card.OneLine(fmt.Sprintf("%.*s", maxField, s)) }
+func clip(s string) string {
+	if short := fmt.Sprintf("%.*s", maxField, s); short != s {
+		s = short + "…"
+	}
+	return card.OneLine(s)
+}
+
+// reason keeps the record of a change whole, since it lists what was given.
+func reason(e audit.Entry) string {
+	if e.Decision == audit.Changed {
+		return card.OneLine(e.Reason)
+	}
+	return clip(e.Reason)
+}
 
 // adoptBacklog moves the refusals of a sealed time into the chain, marked as
 // what they are: notes that anyone with the file could have written.
