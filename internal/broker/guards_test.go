@@ -69,3 +69,13 @@ func TestACardWarnsOfALabelThatAnotherSessionMayRead(t *testing.T) {
 		}
 	}
 }
+
+func TestABrokerOpensTheVaultThatItRestoredOverADamagedOne(t *testing.T) {
+	w := brokertest.New(t)
+	file := takeBackup(w)
+	editStore(w, "DELETE FROM records WHERE kind = 'settings'")
+	w.Holding("").Call("profiles_list", nil).Refused(refusal.Denied)
+	_, err := api.RestoreAfresh.Call(t.Context(), w.Anyone, file)
+	w.Must(err)
+	w.Must(prove(w))
+}

@@ -59,6 +59,12 @@ func commands() []attempt {
 			w.says(out, "there is a vault")
 			w.refuses(refusal.Invalid, w.socket(api.Setup.Name, "", api.NewVault{Passphrase: "a passphrase of its own"}))
 		}},
+		{"takes a backup, restores one of its own, or shortens the log", func(w *world) {
+			w.needsProof("backup "+filepath.Join(w.TempDir(), "backup"), "log keep 7d")
+			w.refuses(refusal.Proof, w.propose(api.Backup{}, true))
+			w.refuses(refusal.Proof, w.propose(api.Restore{}, true))
+			w.refuses(refusal.Proof, w.socket(api.RestoreAfresh.Name, "", api.Restore{}))
+		}},
 		{"guesses the passphrase", func(w *world) {
 			guess := func() time.Duration {
 				began := time.Now()

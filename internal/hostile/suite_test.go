@@ -25,7 +25,7 @@ func attempts() []attempt {
 }
 
 // The numbers that docs/security.md gives.
-const attemptCount, limitCount = 87, 12
+const attemptCount, limitCount = 88, 12
 
 func TestAHostileAssistant(t *testing.T) {
 	names := map[string]bool{}

@@ -44,14 +44,14 @@ type Store struct {
 	readers atomic.Pointer[sql.DB]
 	state   atomic.Pointer[state]
 
-	mu sync.Mutex // guards w, seen and first, and orders changes of state
+	mu sync.Mutex // guards w, seen and identity, and orders changes of state
 	w  writer
 	// seen is SQLite's data_version when the root was last checked.
 	seen int64
-	// first names the first key that opened the store, and no other does until it
-	// is closed. Otherwise a program could show proof to a vault of its own, put
-	// the person's in its place, and keep the ticket or the sign-in that it got.
-	first []byte
+	// identity names the key that made or opened the store, and no other unseals
+	// it in this process. Otherwise a program could show proof to a vault of its
+	// own, put the person's in its place, and keep the ticket or sign-in that it got.
+	identity []byte
 }
 
 // state is what the broker believes. Each change makes a new one.
@@ -191,7 +191,7 @@ func (s *Store) Create(key *vault.Key, first func(*Tx) error) error {
 func (s *Store) Unseal(key *vault.Key, first func(*Tx) error) error {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	if s.first != nil && !hmac.Equal(s.first, key.Sum("identity")) { // someone has put another wrapped key in place
+	if s.identity != nil && !hmac.Equal(s.identity, key.Sum("identity")) { // someone has put another wrapped key in place
 		return s.fail(ErrDamaged)
 	}
 	if s.state.Load().closed == nil {

@@ -84,10 +84,11 @@ func (s *Store) commit(synced bool, base func() (*state, error), change func(*Tx
 		return refusal.New(refusal.Denied, "%v, so nothing is done: %v", ErrUnwritable, err).Because(ErrUnwritable).
 			Then("Free some space on the disk that holds Postern's home folder, and try again.")
 	}
-	if s.seen = version; s.first == nil {
-		s.first = tx.next.key.Sum("identity")
+	opening := s.state.Load().closed != nil
+	if s.seen = version; opening {
+		s.identity = tx.next.key.Sum("identity")
 	}
-	s.publish(tx.next, tx.changed || s.state.Load().closed != nil)
+	s.publish(tx.next, tx.changed || opening)
 	return nil
 }
 
