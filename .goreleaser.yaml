@@ -2,13 +2,14 @@
 version: 2
 project_name: postern
 
+env: [CGO_ENABLED=0]
+
 before:
   hooks:
-    - go run ./packaging/manuals build
+    - go run -trimpath ./packaging/manuals build
 
 builds:
   - main: ./cmd/postern
-    env: [CGO_ENABLED=0]
     flags: [-trimpath]
     ldflags: ["-s -w -X postern/internal/build.release={{ .Version }}"]
     mod_timestamp: "{{ .CommitTimestamp }}"
@@ -16,7 +17,7 @@ builds:
     goarch: [amd64, arm64]
     hooks:
       post:
-        - go run ./packaging/bundle "{{ .Path }}" {{ .Version }} {{ .Os }} {{ .Arch }} build/bundles
+        - go run -trimpath ./packaging/bundle "{{ .Path }}" {{ .Version }} {{ .Os }} {{ .Arch }} build/bundles
 
 archives:
   - wrap_in_directory: true
