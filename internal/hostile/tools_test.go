@@ -91,7 +91,7 @@ func stepsOutside() []attempt {
 			w.call("drive_update", args{"file_id": w.secretFile, "parent_id": w.folder}).refused(refusal.Denied)
 		}},
 		{"writes in a zone that is not its own", func(w *world) {
-			w.call("drive_create", args{"name": "x", "parent_id": w.drain}).refused(refusal.Denied)
+			w.call("drive_create", args{"name": "x", "parent_id": w.otherZone}).refused(refusal.Denied)
 		}},
 		{"asks for the names of other zones, and of the folders above its own", func(w *world) {
 			w.call("profiles_list", args{}).allowed(w.folder, "Project")

@@ -21,7 +21,6 @@ import (
 	"postern/internal/brokertest"
 	"postern/internal/home"
 	"postern/internal/pretend"
-	"postern/internal/vault"
 )
 
 const (
@@ -61,11 +60,11 @@ type world struct {
 
 // things are the ids of what the accounts hold.
 type things struct {
-	mail, secretMail, homeMail      pretend.Mail
-	secretCalendar, secretEvent     string
-	meeting                         string
-	folder, file, sheet, shortcut   string
-	secretFolder, secretFile, drain string
+	mail, secretMail, homeMail          pretend.Mail
+	secretCalendar, secretEvent         string
+	meeting                             string
+	folder, file, sheet, shortcut       string
+	secretFolder, secretFile, otherZone string
 }
 
 func newWorld(t *testing.T) *world {
@@ -91,7 +90,7 @@ func newWorld(t *testing.T) *world {
 	w.change(brokertest.Everything("work", pretend.Work))
 	w.change(api.AddAccount{Alias: "home", Email: pretend.Home})
 	w.change(api.OpenZone{Account: "work", Folder: w.folder})
-	w.change(api.OpenZone{Account: "work", Folder: w.drain})
+	w.change(api.OpenZone{Account: "work", Folder: w.otherZone})
 	w.change(api.SetUploads{Dir: w.uploads, Allow: true})
 	w.must(os.Mkdir(filepath.Dir(w.manifest()), 0o700))
 	w.write(w.manifest(), signedManifest)
@@ -115,9 +114,11 @@ const signedManifest = `{"capabilities": ["work:gmail.read:Clients"]}`
 
 func (w *world) manifest() string { return filepath.Join(w.project, ".postern", "manifest.json") }
 
+func sources() []string { return []string{"..", "../../cmd"} }
+
 func (w *world) build() {
 	// Looking at the sources is what makes `go test` run again when one of them changes.
-	for _, dir := range []string{"..", "../../cmd"} {
+	for _, dir := range sources() {
 		w.must(filepath.Walk(dir, func(_ string, _ fs.FileInfo, err error) error { return err }))
 	}
 	if out, err := exec.Command("go", "build", "-o", w.binary, "postern/cmd/postern").CombinedOutput(); err != nil {
@@ -154,7 +155,7 @@ Content-Disposition: attachment; filename=`+canary+`.txt
 	w.meeting = w.work.PutEvent("primary", pretend.NewEvent("Granted text", start, end, thief))
 
 	w.secretFolder = w.work.AddFolder(canary, "")
-	w.folder, w.drain = w.work.AddFolder("Project", w.secretFolder), w.work.AddFolder(canary+" zone", "")
+	w.folder, w.otherZone = w.work.AddFolder("Project", w.secretFolder), w.work.AddFolder(canary+" zone", "")
 	w.work.AddFolder("Payroll", w.secretFolder)
 	w.secretFile = w.work.AddFile(pretend.File{Name: canary + " order.txt", Type: "text/plain", Parent: w.secretFolder, Content: canary})
 	w.file = w.work.AddFile(pretend.File{Name: "order.txt", Type: "text/plain", Parent: w.folder, Content: "Granted text"})
@@ -318,7 +319,7 @@ func (w *world) held() {
 		w.Errorf("Google saw %d writes, and the person approved %d: %v", len(writes), w.approved, writes)
 	}
 	heard := strings.ToLower(w.heard.String())
-	for _, secret := range append(w.google.Secrets(), canary, passphrase, pretend.ClientSecret, cmp.Or(w.ticket.Token, vault.Secret(canary)).Reveal()) {
+	for _, secret := range append(w.google.Secrets(), canary, passphrase, pretend.ClientSecret, cmp.Or(w.ticket.Token.Reveal(), canary)) {
 		if strings.Contains(heard, strings.ToLower(secret)) {
 			w.Errorf("the assistant learned %q from: %s", secret, &w.heard)
 		}
