@@ -174,12 +174,17 @@ func (b *Book) Approve(answer Answer, receipt string) (r *Request, release func(
 		case answer.Draft && (r.Write == nil || r.Write.Instead == ""):
 			return "", refusal.New(refusal.Invalid, "request %s cannot be saved as a draft", r.ID).Then("Approve or deny it.")
 		}
-		return answer.ID, b.move(tx, answer.ID, Pending, Approved, receipt+", for digest "+answer.Digest, func(r *Request) {
-			if r.Write != nil {
-				r.Write.AsDraft = answer.Draft
-			}
-		})
+		return answer.ID, b.move(tx, answer.ID, Pending, Approved, receipt+", for digest "+answer.Digest, asDraft(answer.Draft))
 	})
+}
+
+// asDraft records or takes back the person's choice of a draft, which belongs to one approval.
+func asDraft(chosen bool) func(*Request) {
+	return func(r *Request) {
+		if r.Write != nil {
+			r.Write.AsDraft = chosen
+		}
+	}
 }
 
 // Finish ends an approved change, in the transaction that makes it. It does
@@ -250,17 +255,17 @@ func (b *Book) chores(v *store.View) []func(*store.Tx) error {
 	var settled []*Request
 	now := b.now()
 	for _, r := range Table.All(v) {
-		move := func(to Status, reason string) {
-			chores = append(chores, func(tx *store.Tx) error { return b.move(tx, r.ID, r.Status, to, reason, nil) })
+		move := func(to Status, reason string, change func(*Request)) {
+			chores = append(chores, func(tx *store.Tx) error { return b.move(tx, r.ID, r.Status, to, reason, change) })
 		}
 		switch {
 		case b.held[r.ID]:
 		case r.Status == Pending && !now.Before(r.Expires):
-			move(Expired, "nobody answered")
+			move(Expired, "nobody answered", nil)
 		case r.Status == Approved:
-			move(Pending, "it was approved but not begun when the broker stopped")
+			move(Pending, "it was approved but not begun when the broker stopped", asDraft(false))
 		case r.Status == Sending:
-			move(Unknown, "the broker stopped while it was being sent")
+			move(Unknown, "the broker stopped while it was being sent", nil)
 		case r.Status.Settled() && now.Sub(r.Updated) > Recent:
 			settled = append(settled, r)
 		}

@@ -230,9 +230,9 @@ func findUpdate(ctx context.Context, c client, p plan) (saved, error) {
 	if p.shortened(old) {
 		return p.result(e), nil
 	}
+	c.Step(stepMade)
 	// A request that names a stale etag can never apply.
 	if made, err := time.Parse(time.RFC3339, e.Created); old.Etag != p.Head.Etag || err == nil && c.Now.Sub(made) > settled {
-		c.Step(stepMade)
 		return saved{}, tool.ErrPartial
 	}
 	return saved{}, tool.ErrNotSeen

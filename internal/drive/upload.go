@@ -188,8 +188,8 @@ func (d *client) uploadLocal(ctx context.Context, local localFile, u upload) (*a
 	return d.upload(ctx, u)
 }
 
-// findUploads never concludes that the rest did not happen: the first file that
-// is missing may be the one whose last chunk is still under way.
+// findUploads leaves it to the journal whether the rest did not happen: the first
+// file that is missing may be the one whose last chunk is still under way.
 func (d *client) findUploads(ctx context.Context, w uploading) (any, error) {
 	var result uploadResult
 	for _, f := range w.Files {

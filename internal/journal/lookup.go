@@ -9,6 +9,7 @@ import (
 	"postern/internal/access"
 	"postern/internal/approval"
 	"postern/internal/gate"
+	"postern/internal/refusal"
 	"postern/internal/tool"
 )
 
@@ -92,7 +93,11 @@ func (j *Journal) find(ctx context.Context, r *approval.Request) {
 	switch out.result, out.err = contained(ctx, t.Write.Find, j.call(p, r.ID), r); {
 	case out.err == nil:
 		_ = j.end(r, approval.Unknown, approval.Done, out) // or else it is found again
-	case errors.Is(out.err, tool.ErrPartial):
+	// A step begins only once the one before it is on record. So if Google shows
+	// a step that never got there, the steps after it were never sent.
+	case errors.Is(out.err, tool.ErrPartial), errors.Is(out.err, tool.ErrNotSeen) && len(out.steps) > len(r.Steps):
+		out.err = refusal.New(refusal.Upstream, "the write was cut off, and its remaining steps did not happen").
+			Then("Ask only for what is still missing.")
 		_ = j.end(r, approval.Unknown, approval.Partial, out)
 	}
 }

@@ -74,6 +74,9 @@ func Summary(r *approval.Request) string {
 	case approval.Expired:
 		return "Nobody answered in time. Nothing was done."
 	case approval.Stopped:
+		if p := r.Problem; p != nil && (p.Code == refusal.Upstream || p.Code == refusal.RateLimited) {
+			return "It could not be checked again with Google, so nothing was done."
+		}
 		return "Something changed while the card waited, so nothing was done."
 	case approval.NotExecuted:
 		return "It did not happen, and is safe to ask for again."

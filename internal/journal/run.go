@@ -27,13 +27,25 @@ func (j *Journal) Run(r *approval.Request, release func()) <-chan struct{} {
 			_ = j.end(r, approval.Approved, approval.Stopped, outcome{err: err})
 			return
 		}
-		if j.Book.Move(r.ID, approval.Approved, approval.Sending, "", nil) != nil {
+		if j.Book.Move(r.ID, approval.Approved, approval.Sending, "", retitle(t)) != nil {
 			return
 		}
 		status, out := j.perform(ctx, t, p, r)
 		_ = j.end(r, approval.Sending, status, out)
 	})
 	return ended
+}
+
+// retitle makes the record of a mail that is saved as a draft say so, and point to Drafts.
+func retitle(t tool.Tool) func(*approval.Request) {
+	return func(r *approval.Request) {
+		if !r.Write.AsDraft {
+			return
+		}
+		if effect, err := t.Write.Describe(r.Content); err == nil {
+			r.Card.Title, r.Write.Where = effect.Card.Title, effect.Where
+		}
+	}
 }
 
 // recheck is the second check: every layer again, then the target as it is now.
@@ -71,10 +83,15 @@ type outcome struct {
 func (j *Journal) perform(ctx context.Context, t tool.Tool, p *gate.Pass, r *approval.Request) (approval.Status, outcome) {
 	var out outcome
 	var settleStep func() bool
+	ctx, halt := context.WithCancelCause(ctx)
+	defer halt(nil)
 	tally := p.Arm(func(done string) {
 		settleStep()
 		out.steps = append(out.steps, done)
-		_ = j.Book.Move(r.ID, approval.Sending, approval.Sending, "one step is done", func(r *approval.Request) { r.Steps = out.steps })
+		err := j.Book.Move(r.ID, approval.Sending, approval.Sending, "one step is done", func(r *approval.Request) { r.Steps = out.steps })
+		if err != nil {
+			halt(err) // a look-up relies on no step following one that is not on record
+		}
 	}, func(done, total int64) { set(j, &j.progress, r.ID, &Progress{done, total}) })
 	settleStep = tally.Take
 	defer set(j, &j.progress, r.ID, nil)

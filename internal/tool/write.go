@@ -9,7 +9,9 @@ import (
 	"postern/internal/card"
 )
 
-// ErrNotSeen is what Find returns while Google does not show the write. It is no evidence either way.
+// ErrNotSeen is what Find returns while Google does not show the write. It is no
+// evidence either way. Before it, Find calls [Call.Step] for each step that it
+// sees, and only for those that Perform always reports, in the same order.
 var ErrNotSeen = errors.New("the write is not visible at Google")
 
 // ErrPartial is what Find returns, after a [Call.Step] for each step that it
