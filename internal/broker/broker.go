@@ -30,6 +30,8 @@ import (
 )
 
 const (
+	// ConsolePort is the console's usual port.
+	ConsolePort = 4877
 	// lockWait rides out a command that holds the lock for an instant, to see if it is free.
 	lockWait = time.Second
 	// drainWait is how long running calls and writes get to finish when the broker stops.
@@ -51,13 +53,21 @@ type Config struct {
 	Console func(transport api.Transport, origin string) http.Handler
 	// ConsolePort is tried first. If it is taken, or 0, any free port serves.
 	ConsolePort int
+	// System is set for the system service, whose installer has prepared Home.
+	System *Listeners
+}
+
+// Listeners are those that a service manager holds.
+type Listeners struct {
+	Socket  net.Listener
+	Console []net.Listener
 }
 
 // Standard is the configuration of `postern serve`, less the console.
 func Standard(dir home.Dir) Config {
 	return Config{
 		Home: dir, Version: build.Version(), Now: time.Now, Cost: vault.StandardCost(), Pace: google.StandardPace(),
-		Keychain: vault.SystemKeychain{}, Notify: notify.Desktop, ConsolePort: 4877,
+		Keychain: vault.SystemKeychain{}, Notify: notify.Desktop, ConsolePort: ConsolePort,
 	}
 }
 
@@ -97,8 +107,10 @@ type Broker struct {
 
 // Open takes the home folder and starts listening. Calls wait until [Broker.Serve].
 func Open(cfg Config) (*Broker, error) {
-	if err := cfg.Home.Prepare(); err != nil {
-		return nil, err
+	if cfg.System == nil {
+		if err := cfg.Home.Prepare(); err != nil {
+			return nil, err
+		}
 	}
 	b := &Broker{cfg: cfg, lock: flock.New(cfg.Home.Lock())}
 	b.life, b.stop = context.WithCancel(context.Background())

@@ -130,7 +130,7 @@ func (b *Broker) unproven(what string) error {
 }
 
 func (b *Broker) serveSocket(w http.ResponseWriter, r *http.Request) {
-	if theirs := r.Header.Get(api.HeaderVersion); semver.IsValid(b.cfg.Version) && semver.Compare(theirs, b.cfg.Version) > 0 {
+	if theirs := r.Header.Get(api.HeaderVersion); b.cfg.System == nil && semver.IsValid(b.cfg.Version) && semver.Compare(theirs, b.cfg.Version) > 0 {
 		w.WriteHeader(api.StatusOutdated)
 		return
 	}

@@ -10,6 +10,10 @@ import (
 )
 
 func (b *Broker) listen() (err error) {
+	if held := b.cfg.System; held != nil {
+		b.socket, b.console, b.origin = held.Socket, held.Console, originOf(held.Console)
+		return nil
+	}
 	path := b.cfg.Home.Socket()
 	if err := os.Remove(path); err != nil && !errors.Is(err, fs.ErrNotExist) { // left by a crash; we hold the lock
 		return err
@@ -22,11 +26,15 @@ func (b *Broker) listen() (err error) {
 	}
 	for _, port := range []int{b.cfg.ConsolePort, 0, 0, 0} {
 		if b.console, err = listenLoopback(port); err == nil {
-			b.origin = fmt.Sprintf("http://localhost:%d", b.console[0].Addr().(*net.TCPAddr).Port)
+			b.origin = originOf(b.console)
 			break
 		}
 	}
 	return err
+}
+
+func originOf(console []net.Listener) string {
+	return fmt.Sprintf("http://localhost:%d", console[0].Addr().(*net.TCPAddr).Port)
 }
 
 // listenLoopback takes the port on both addresses of "localhost", so that no

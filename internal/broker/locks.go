@@ -15,6 +15,7 @@ import (
 	"postern/internal/audit"
 	"postern/internal/broker/api"
 	"postern/internal/card"
+	"postern/internal/home"
 	"postern/internal/refusal"
 	"postern/internal/store"
 )
@@ -25,8 +26,7 @@ const (
 	maxTimed = 366 * 24 * time.Hour
 	// A marker is an empty file in the home folder, named for an account's id or
 	// for everything. It needs no key, and usually no free space.
-	markerPrefix = "locked-"
-	markerAll    = "all"
+	markerAll = "all"
 )
 
 // lockAccounts never fails to lock: where the lock cannot be stored, it leaves
@@ -61,7 +61,7 @@ func (b *Broker) lockAccounts() change {
 // leaveMarker never opens what is there already, which could be a pipe that
 // holds the lock up. which may come from the hint, and anyone can edit that.
 func (b *Broker) leaveMarker(which string) error {
-	f, err := os.OpenFile(filepath.Join(string(b.cfg.Home), markerPrefix+filepath.Base(which)), os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o600)
+	f, err := os.OpenFile(filepath.Join(string(b.cfg.Home), home.MarkerPrefix+filepath.Base(which)), os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o600)
 	if errors.Is(err, os.ErrExist) {
 		return nil
 	} else if err != nil {
@@ -93,7 +93,7 @@ func lock(tx *store.Tx, which string) (err error) {
 func (b *Broker) applyLockMarkers(tx *store.Tx) (names []string, err error) {
 	entries, err := os.ReadDir(string(b.cfg.Home))
 	for _, entry := range entries {
-		if which, ok := strings.CutPrefix(entry.Name(), markerPrefix); ok {
+		if which, ok := strings.CutPrefix(entry.Name(), home.MarkerPrefix); ok {
 			e := audit.Entry{Operation: api.Lock{}.Kind(), Decision: audit.Changed, Reason: "Locked, as asked while the vault was sealed."}
 			if a := account.Table.Get(tx.View, which); a != nil {
 				e.Account, e.AccountID = a.Alias, a.ID

@@ -13,6 +13,7 @@ import (
 
 func (b *Broker) status(context.Context, asker, api.None) (api.Status, error) {
 	s := api.Status{Version: b.cfg.Version, PID: os.Getpid(), Home: string(b.cfg.Home), Console: b.origin, Waiting: []string{}}
+	s.System = b.cfg.System != nil
 	s.Revision, _ = b.store.Revision()
 	h, err := b.hint()
 	s.Keychain, s.HasClient, s.Problem = b.keychainMode(), h.HasClient, refusal.From(err)
@@ -61,7 +62,10 @@ func (b *Broker) watch(ctx context.Context, by asker, seen uint64) (api.Status, 
 	return b.status(ctx, by, api.None{})
 }
 
-func (b *Broker) halt(context.Context, asker, api.None) (api.None, error) {
+func (b *Broker) halt(_ context.Context, by asker, _ api.None) (api.None, error) {
+	if b.cfg.System != nil && by.ticket == nil {
+		return api.None{}, b.unproven(api.Stop.Name)
+	}
 	b.stop()
 	return api.None{}, nil
 }

@@ -27,6 +27,9 @@ func (a *app) stopCommand() *cobra.Command {
 			} else if err != nil {
 				return err
 			}
+			if dir.Service() != nil {
+				return a.done("The broker has stopped. systemd starts it again, sealed, at the next call.")
+			}
 			return a.done("The broker has stopped.")
 		}),
 	}

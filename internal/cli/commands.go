@@ -56,6 +56,7 @@ func (a *app) groups() []group {
 			a.proxyCommand(),
 			a.backupCommand(),
 			a.restoreCommand(),
+			a.serviceCommand(),
 			a.serveCommand(),
 			a.stopCommand(),
 			a.versionCommand(),

@@ -96,6 +96,9 @@ func (a *app) uploadsCommand() *cobra.Command {
 	set := func(allow bool) func(*cobra.Command, []string) error {
 		return a.do(func(ctx context.Context, args []string) error {
 			dir, err := absolute(args[0])
+			if err == nil && allow {
+				err = share(ctx, dir)
+			}
 			if err != nil {
 				return err
 			}

@@ -12,6 +12,7 @@ import (
 	"postern/internal/card"
 	"postern/internal/home"
 	"postern/internal/mcpserver"
+	"postern/internal/project"
 	"postern/internal/refusal"
 	"postern/internal/vault"
 )
@@ -22,7 +23,7 @@ func sessionToken() vault.Secret { return vault.Secret(os.Getenv("POSTERN_SESSIO
 // workingDir is where the broker looks for a signed project. A folder that has been deleted is in none.
 func workingDir() string {
 	dir, _ := os.Getwd()
-	return dir
+	return project.Canonical(dir) // the system service may not be able to follow the person's links
 }
 
 func (a *app) mcpCommand() *cobra.Command {

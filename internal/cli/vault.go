@@ -66,7 +66,9 @@ func (a *app) vaultStatus(ctx context.Context, _ []string) error {
 	}
 	return a.result(status, func() {
 		mode := "passphrase: sealed after a restart, until you open it"
-		if status.Keychain {
+		if status.System {
+			mode = "system service: its own OS user; sealed after a restart, until you open it"
+		} else if status.Keychain {
 			mode = "keychain: opens by itself after a restart"
 		} else if status.Vault == api.VaultMissing {
 			mode = ""

@@ -44,6 +44,9 @@ func checkBroker(ctx context.Context, p Patient) []Finding {
 	case err != nil:
 		n.refused(Problem, err, "Run `postern stop`, then `postern serve` to see it start.")
 		return n.findings
+	case status.Version != build.Version() && status.System:
+		n.add(Warning, fmt.Sprintf("The system service is %s, but this is %s.", status.Version, thisBuild()),
+			"Run `sudo postern service install --system`.")
 	case status.Version != build.Version():
 		n.add(Warning, fmt.Sprintf("The broker is %s, but this is %s.", status.Version, thisBuild()),
 			"Run `postern stop`: the next command starts its own version.")
@@ -71,7 +74,10 @@ func checkVault(status api.Status) []Finding {
 	case api.VaultSealed:
 		n.add(Warning, "It is sealed, so every call is refused.", "Run `postern vault open`.")
 	}
-	if status.Keychain {
+	if status.System {
+		n.ok("System service: the broker is an OS user of its own, so an assistant with a shell reaches only the socket, the console and downloads. " +
+			"It could still put a fake postern on your PATH to collect the passphrase.")
+	} else if status.Keychain {
 		n.add(Warning, "Keychain mode: it opens by itself after a restart. That stops little: "+
 			"an assistant with a shell can usually read the keychain, and so your sign-ins.",
 			"Unless it has to run unattended, run `postern vault keychain off`.")

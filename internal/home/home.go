@@ -14,34 +14,48 @@ import (
 // maxSocketPath is below the limit of every system, which is 104 bytes on macOS.
 const maxSocketPath = 100
 
+// MarkerPrefix begins the name of a file that stands for a lock which could not be stored.
+const MarkerPrefix = "locked-"
+
 // Dir is the state folder, as an absolute path.
 type Dir string
 
 // Find returns POSTERN_HOME, or the platform's usual place.
 func Find() (Dir, error) {
+	if dir, err := Chosen(); dir != "" || err != nil {
+		return dir, err
+	}
+	user, err := os.UserHomeDir()
+	if err == nil {
+		user, err = filepath.Abs(user)
+	}
+	if err != nil {
+		return "", refusal.New(refusal.Invalid, "there is no folder for Postern's state: %w", err).Then("Set POSTERN_HOME.")
+	}
+	return Usual(user), nil
+}
+
+// Chosen returns POSTERN_HOME, or "".
+func Chosen() (Dir, error) {
 	dir := os.Getenv("POSTERN_HOME")
 	if dir == "" {
-		base, err := usual()
-		if err != nil {
-			return "", refusal.New(refusal.Invalid, "there is no folder for Postern's state: %w", err).Then("Set POSTERN_HOME.")
-		}
-		dir = filepath.Join(base, "postern")
+		return "", nil
 	}
 	dir, err := filepath.Abs(dir)
 	return Dir(dir), err
 }
 
-// usual ignores the XDG variables: assistants start their servers with a
-// trimmed environment, and must find the same folder as the person's shell.
-func usual() (string, error) {
-	user, err := os.UserHomeDir()
+// Usual is the platform's place under a user's home. It ignores the XDG
+// variables: assistants start their servers with a trimmed environment, and
+// must find the same folder as the person's shell.
+func Usual(user string) Dir {
 	switch runtime.GOOS {
 	case "windows":
-		return filepath.Join(user, "AppData", "Local"), err
+		return Dir(filepath.Join(user, "AppData", "Local", "postern"))
 	case "darwin":
-		return filepath.Join(user, "Library", "Application Support"), err
+		return Dir(filepath.Join(user, "Library", "Application Support", "postern"))
 	}
-	return filepath.Join(user, ".local", "share"), err
+	return Dir(filepath.Join(user, ".local", "share", "postern"))
 }
 
 func (d Dir) join(name string) string { return filepath.Join(string(d), name) }

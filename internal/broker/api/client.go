@@ -63,6 +63,14 @@ func Attach(dir home.Dir) *Client {
 func (c *Client) Close() { c.http.CloseIdleConnections() }
 
 func (c *Client) dial(ctx context.Context) (net.Conn, error) {
+	if s := c.home.Service(); s != nil {
+		conn, err := new(net.Dialer).DialContext(ctx, "unix", s.Socket())
+		if err != nil { // not ErrNotRunning, so no broker is started in its place
+			return nil, refusal.New(refusal.Upstream, "the system service does not answer: %w", err).
+				Then("The person runs `sudo systemctl restart %s.socket`.", s.Name())
+		}
+		return conn, nil
+	}
 	socket := c.home.Socket()
 	if err := home.Owned(filepath.Dir(socket)); err != nil {
 		return nil, errors.Join(ErrNotRunning, err)
@@ -95,7 +103,7 @@ func (c *Client) post(ctx context.Context, endpoint string, ticket vault.Secret,
 		return nil, err
 	}
 	req.Header.Set(HeaderTicket, ticket.Reveal())
-	if c.starts && endpoint != Stop.Name {
+	if c.starts && endpoint != Stop.Name { // the system service ignores it
 		req.Header.Set(HeaderVersion, build.Version())
 	}
 	resp, err := c.http.RoundTrip(req)
@@ -120,6 +128,9 @@ func (c *Client) post(ctx context.Context, endpoint string, ticket vault.Secret,
 }
 
 func lost(err error) error {
+	if worded, ok := errors.AsType[*refusal.Error](err); ok {
+		return worded
+	}
 	if errors.Is(err, ErrNotRunning) {
 		return refusal.New(refusal.Upstream, "%w", ErrNotRunning).Then("Any other command starts it; `postern serve` runs it in the foreground.")
 	}

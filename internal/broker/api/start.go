@@ -127,7 +127,7 @@ func (c *Client) Stop(ctx context.Context, ticket vault.Secret) error {
 		return err
 	}
 	c.Close()
-	for c.held() {
+	for c.home.Service() == nil && c.held() {
 		if c.ping(ctx) == nil { // a client has started the next one already
 			break
 		}

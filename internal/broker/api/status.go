@@ -43,6 +43,9 @@ type Status struct {
 	Vault   VaultState `json:"vault"`
 	// Keychain tells that the vault opens by itself after a restart.
 	Keychain bool `json:"keychain"`
+	// System tells that the broker is the system service: an OS user of its own,
+	// which commands neither start nor replace, and which stops only with proof.
+	System bool `json:"system"`
 	// Problem says why the vault is not open, and what to do.
 	Problem *refusal.Error `json:"problem,omitempty"`
 	// Console is the console's origin, if it is being served.

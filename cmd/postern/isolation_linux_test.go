@@ -1,0 +1,130 @@
+package main
+
+import (
+	"bufio"
+	"cmp"
+	"errors"
+	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"runtime"
+	"strings"
+	"syscall"
+	"testing"
+
+	"postern/internal/broker/api"
+)
+
+// Numbers of OS users that no machine is likely to have.
+const (
+	personUID   = 61001
+	strangerUID = 61002
+)
+
+func TestTheUsersOtherProgramsCannotReadPosternsMemory(t *testing.T) {
+	u := newMachine(t).login(cmp.Or(os.Getuid(), personUID))
+	ordinary := u.command("cat")
+	u.background(ordinary)
+	u.can("head", "-c1", fmt.Sprintf("/proc/%d/maps", ordinary.Process.Pid))
+
+	// setup starts the broker, and then waits for a passphrase.
+	setup := u.command(u.program, "setup", "--passphrase-stdin")
+	typing := u.background(setup)
+	u.eventually("setup has started the broker", func() bool {
+		_, err := os.Stat(filepath.Join(u.state(), "broker.sock"))
+		return err == nil
+	})
+	u.cannotSeeInto(setup.Process.Pid)
+	fmt.Fprintln(typing, passphrase)
+	u.eventually("the vault is open", func() bool { return u.status().Vault == api.VaultOpen })
+	u.cannotSeeInto(u.status().PID)
+}
+
+func TestATracedBrokerRefusesToServe(t *testing.T) {
+	w := newWorld(t)
+	runtime.LockOSThread() // the tracer is a thread
+	defer runtime.UnlockOSThread()
+	said, err := os.Create(filepath.Join(t.TempDir(), "stderr"))
+	w.must(err)
+	defer said.Close()
+	cmd := exec.Command("postern", "serve")
+	cmd.Env, cmd.Stderr = []string{"POSTERN_HOME=" + w.home, "PATH=/usr/bin:/bin"}, said
+	cmd.SysProcAttr = &syscall.SysProcAttr{Ptrace: true}
+	if err := cmd.Start(); err != nil {
+		lacking(t, "ptrace")
+	}
+	var status syscall.WaitStatus
+	for {
+		if _, err := syscall.Wait4(cmd.Process.Pid, &status, 0, nil); errors.Is(err, syscall.EINTR) {
+			continue
+		} else if err != nil || !status.Stopped() {
+			break
+		}
+		_ = syscall.PtraceCont(cmd.Process.Pid, 0) // it may be exiting
+	}
+	if words, _ := os.ReadFile(said.Name()); status.ExitStatus() != 1 || !strings.Contains(string(words), "tracer is attached") {
+		t.Fatalf("it exited with %d and said %q", status.ExitStatus(), words)
+	}
+}
+
+func TestKeychainModeOpensFromARealSecretService(t *testing.T) {
+	needPrograms(t, "dbus-run-session", "gnome-keyring-daemon")
+	u := newMachine(t).login(os.Getuid())
+	u.env = append(u.env, "XDG_RUNTIME_DIR="+u.home)
+	// The bus lasts until cat's input ends, and the daemon as long as the bus.
+	desktop := u.command("dbus-run-session", "--", "sh", "-ec",
+		`printf login | gnome-keyring-daemon --unlock --components=secrets >/dev/null; echo "$DBUS_SESSION_BUS_ADDRESS"; cat`)
+	stdin, errIn := desktop.StdinPipe()
+	stdout, errOut := desktop.StdoutPipe()
+	u.must(errors.Join(errIn, errOut, desktop.Start()))
+	t.Cleanup(func() { _, _ = stdin.Close(), desktop.Wait() })
+	bus, err := bufio.NewReader(stdout).ReadString('\n')
+	u.must(err)
+	u.env = append(u.env, "DBUS_SESSION_BUS_ADDRESS="+strings.TrimSpace(bus))
+
+	afterRestart := func(want api.VaultState) {
+		t.Helper()
+		u.can(u.program, "stop")
+		if s := u.status(); s.Vault != want {
+			t.Fatalf("after a restart the vault is %s, want %s", s.Vault, want)
+		}
+	}
+	u.person("setup", "--keychain")
+	afterRestart(api.VaultOpen)
+	u.cannot("needs the passphrase", u.program, "uploads", "allow", u.home, "--yes")
+	u.can(u.program, "vault", "keychain", "off")
+	afterRestart(api.VaultSealed)
+	u.person("vault", "keychain", "on")
+	afterRestart(api.VaultOpen)
+}
+
+func TestAFullDiskRefusesCallsStillLocksAndCorruptsNothing(t *testing.T) {
+	m := newMachine(t)
+	m.ownMounts()
+	u := m.login(os.Getuid())
+	m.mount("tmpfs", u.home, "tmpfs", 0, "size=4m")
+	t.Cleanup(func() { _ = u.command(u.program, "stop").Run() })
+	google := u.connect()
+	u.can(u.program, "call", "gmail_labels_list")
+
+	filler := filepath.Join(u.home, "filler")
+	if err := os.WriteFile(filler, make([]byte, 4<<20), 0o600); !errors.Is(err, syscall.ENOSPC) {
+		t.Fatalf("filling the disk: %v", err)
+	}
+	google.ResetRecord()
+	u.cannot("cannot be written", u.program, "call", "gmail_list")
+	u.cannot("cannot be written", u.program, "call", "gmail_draft_create", `{"to": "al@example.com", "body": "Hi"}`)
+	if asked := google.Requests(); len(asked) > 0 {
+		t.Fatalf("Google was asked, with no log: %v", asked)
+	}
+	u.can(u.program, "lock", "work")
+	u.can(u.program, "stop")
+
+	u.must(os.Remove(filler))
+	u.person("vault", "open")
+	u.cannot(`"locked"`, u.program, "call", "gmail_list")
+	u.person("log", "verify")
+	u.person("unlock", "work")
+	u.can(u.program, "call", "gmail_list")
+}
