@@ -163,7 +163,7 @@ func (u *login) status() (s api.Status) {
 
 // connect sets up "work" on a pretend Google, and puts a session for it in the environment.
 func (u *login) connect() *pretend.Server {
-	google, err := pretend.Start(pretend.Options{})
+	google, err := pretend.Start(pretend.Options{Sample: true})
 	u.must(err)
 	u.Cleanup(google.Close)
 	client := filepath.Join(u.dir, "client.json")

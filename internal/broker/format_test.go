@@ -1,0 +1,100 @@
+package broker_test
+
+import (
+	"flag"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"testing"
+	"time"
+
+	"postern/internal/access"
+	"postern/internal/approval"
+	"postern/internal/backup"
+	"postern/internal/broker/api"
+	"postern/internal/brokertest"
+	"postern/internal/project"
+)
+
+// fixture holds a home folder and a backup as format 1 wrote them. Every later
+// release must open both, so they are made once and never again.
+const fixture = "testdata/format1"
+
+var makeFixture = flag.Bool("make-fixture", false, "write "+fixture+", which must not exist")
+
+func writeFixture(t *testing.T) {
+	w := brokertest.Start(t, brokertest.Options{AppPassword: true})
+	w.Change(api.SetLevel{Account: "home", Product: access.Calendar, Level: access.Read})
+	w.Change(api.OpenZone{Account: "home", Folder: "Assistant", Create: true, Always: true})
+	w.Change(api.Lock{Account: "work"})
+	w.Change(api.KeepLog{For: 90 * aDay})
+	site := t.TempDir()
+	w.Must(project.Init(site, []string{"home:gmail.read"}))
+	w.Change(api.SignProject{Dir: site})
+	token := w.Change(api.OpenSession{Capabilities: []string{"home:gmail.send"}, Name: "job"}).Session.Token
+	w.Holding(token.Reveal()).Call("gmail_send", brokertest.Args{"to": "al@example.com", "subject": "Lunch", "body": "At noon?"}).Pending()
+	file := takeBackup(w).File
+	w.Stop()
+	w.Must(os.Remove(w.Dir.Lock()))
+	w.Must(os.CopyFS(filepath.Join(fixture, "home"), os.DirFS(string(w.Dir))))
+	w.Must(os.WriteFile(filepath.Join(fixture, "backup.age"), file, 0o644))
+}
+
+func TestFormatOneOpensWhole(t *testing.T) {
+	t.Parallel()
+	if *makeFixture {
+		writeFixture(t)
+	}
+	file, err := os.ReadFile(filepath.Join(fixture, "backup.age"))
+	if err != nil {
+		t.Fatal(err)
+	}
+	content, err := backup.Open(file, brokertest.Passphrase)
+	if err != nil {
+		t.Fatal(err)
+	}
+	thatDay := func() *brokertest.World {
+		w := brokertest.Start(t, brokertest.Options{NoVault: true})
+		w.Advance(time.Until(content.Made))
+		return w
+	}
+
+	w := thatDay()
+	w.Stop()
+	w.Must(os.Remove(w.Dir.Store()))
+	w.Must(os.CopyFS(string(w.Dir), os.DirFS(filepath.Join(fixture, "home"))))
+	w.Serve()
+	person := w.Person()
+	accounts, err := api.ListAccounts.Call(t.Context(), person, api.None{})
+	w.Must(err)
+	home, work := accounts[0], accounts[1]
+	calendar := home.Products[slices.IndexFunc(home.Products, func(p api.Product) bool { return p.Product == access.Calendar })]
+	if home.Method != api.MethodGoogle || home.Locked || calendar.Level != access.Read || len(home.Zones) != 1 || !strings.Contains(home.Zones[0].Path, "Assistant") {
+		t.Errorf("home is %+v", home)
+	}
+	if work.Method != api.MethodAppPassword || !work.Locked {
+		t.Errorf("work is %+v", work)
+	}
+	settings, err := api.GetSettings.Call(t.Context(), person, api.None{})
+	if err != nil || settings.KeepLog != 90*aDay || settings.ClientID == "" || len(settings.Projects) != 1 {
+		t.Errorf("the settings are %+v (%v)", settings, err)
+	}
+	job, err := api.GetSession.Call(t.Context(), person, "job")
+	if err != nil || !slices.Contains(access.Capabilities(job.Capabilities).Strings(), "home:gmail.send") {
+		t.Errorf("the session is %+v (%v)", job, err)
+	}
+	requests, err := api.ListRequests.Call(t.Context(), person, api.None{})
+	w.Must(err)
+	if r := requests[0]; r.Status != approval.Pending || !strings.Contains(r.Card.Body, "At noon?") {
+		t.Errorf("the waiting write is %+v", r)
+	}
+	if verified, err := api.VerifyLog.Call(t.Context(), person, api.None{}); err != nil || verified.Entries < 20 {
+		t.Errorf("the log has %+v (%v)", verified, err)
+	}
+
+	restored := thatDay()
+	_, err = api.RestoreAfresh.Call(t.Context(), restored.Anyone, api.Restore{File: file, Passphrase: brokertest.Passphrase})
+	restored.Must(err)
+	wantRights(restored, rightsIn(w))
+}
