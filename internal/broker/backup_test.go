@@ -182,3 +182,21 @@ func TestABadBackupChangesNothing(t *testing.T) {
 		t.Fatalf("the records are %s", content.Records)
 	}
 }
+
+func TestWithStrongAuthOnlyAPasskeyGetsABackupAndTheBackupKeepsThat(t *testing.T) {
+	w := withPasskey(t)
+	w.Change(api.SetStrongAuth{On: true})
+	answer := w.propose(api.Backup{Passphrase: brokertest.Passphrase})
+	w.refused("a backup", w.Person(), api.Approval{Answer: answer})
+	file := w.accepted(w.key.Approval(answer)).Outcome.Backup
+
+	next := brokertest.Start(t, brokertest.Options{NoVault: true})
+	_, err := api.RestoreAfresh.Call(t.Context(), next.Anyone, api.Restore{File: file, Passphrase: brokertest.Passphrase})
+	next.Must(err)
+	if _, err := next.Begin(api.SetOperation{Account: "work", Op: "gmail.send"}); err != nil {
+		t.Fatalf("narrowing: %v", err)
+	}
+	if _, err := next.Begin(api.SetOperation{Account: "work", Op: "gmail.send", On: true}); !refusal.Is(err, refusal.Proof) {
+		t.Fatalf("widening with the passphrase alone: %v", err)
+	}
+}
