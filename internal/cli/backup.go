@@ -129,7 +129,7 @@ func (a *app) restore(ctx context.Context, path string) error {
 			return unproven
 		}
 		other, err := a.secret(ctx, "the backup's passphrase", "The backup's passphrase, or Enter if it is the same: ")
-		if err != nil && !(a.piping() && refusal.Is(err, refusal.Invalid)) { // there need be no second line
+		if err != nil && (!a.piping() || !refusal.Is(err, refusal.Invalid)) { // there need be no second line
 			return err
 		} else if other != "" {
 			change.Passphrase = other

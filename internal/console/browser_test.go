@@ -260,7 +260,7 @@ func (b *tab) plugIn() (lose func()) {
 		HasUserVerification: true, IsUserVerified: true, AutomaticPresenceSimulation: true,
 	}})
 	return func() {
-		call(b, webauthn.ClearCredentials, webauthn.ClearCredentialsParams{AuthenticatorID: device.AuthenticatorID})
+		call(b, webauthn.ClearCredentials, webauthn.ClearCredentialsParams(device))
 	}
 }
 

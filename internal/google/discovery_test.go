@@ -2,6 +2,7 @@ package google
 
 import (
 	"encoding/json"
+	"net/http"
 	"net/url"
 	"os"
 	"os/exec"
@@ -63,13 +64,13 @@ func TestEveryRouteIsGooglesAndItsOperationsAskForAScopeThatItTakes(t *testing.T
 	for _, r := range Routes() {
 		at := " " + r.Host + me.ReplaceAllString(r.Path, "*")
 		accepted, ok := published[r.Method+at]
-		if !ok && r.Method == "PUT" && r.Transfer { // the bytes of a resumable upload go to its method's own path
+		if !ok && r.Method == http.MethodPut && r.Transfer { // the bytes of a resumable upload go to its method's own path
 			accepted = append(published["POST"+at], published["PATCH"+at]...)
 		}
 		if len(accepted) == 0 {
 			t.Errorf("Google has no %s%s", r.Method, at)
 		}
-		if r.Method == "GET" && r.Effect != Reads || r.Method != "GET" && r.Effect == Reads && !strings.HasSuffix(r.Path, "/freeBusy") {
+		if r.Method == http.MethodGet && r.Effect != Reads || r.Method != http.MethodGet && r.Effect == Reads && !strings.HasSuffix(r.Path, "/freeBusy") {
 			t.Errorf("%s%s has the effect %d", r.Method, at, r.Effect)
 		}
 		for _, op := range r.Ops {
