@@ -28,10 +28,12 @@ func TestTheDemoStaysUpWithCardsWaitingAndCleansUpAfterItself(t *testing.T) {
 		t.Fatalf("only %v wait", stage.Waiting)
 	}
 
-	approve := command(stage.Home, "approve", "--yes", "--passphrase-stdin")
-	approve.Stdin = strings.NewReader(stage.Passphrase)
-	if out, err := approve.CombinedOutput(); err != nil {
-		t.Errorf("approving them: %v\n%s", err, out)
+	for _, id := range stage.Waiting {
+		approve := command(stage.Home, "approve", id, "--yes", "--passphrase-stdin")
+		approve.Stdin = strings.NewReader(stage.Passphrase)
+		if out, err := approve.CombinedOutput(); err != nil {
+			t.Errorf("approving %s: %v\n%s", id, err, out)
+		}
 	}
 
 	w.must(errors.Join(cmd.Process.Signal(os.Interrupt), cmd.Wait()))

@@ -130,4 +130,13 @@ func TestWatchingTakesOnlyAnswersGivenAfterTheCard(t *testing.T) {
 	if sent := work.Sent(); len(sent) != 1 || sent[0].Header("Subject") != "Fourth" || len(work.Mails("in:drafts subject:Third")) != 1 {
 		t.Errorf("%d mails were sent, want only the fourth, and the third as a draft", len(sent))
 	}
+
+	send("Fifth")
+	send("Sixth")
+	person = w.tty("approve")
+	person.answer("passphrase: ", passphrase, `(?s)1 of 2.*Fifth.*Approve\?`, "l", `(?s)2 of 2.*Sixth.*Approve\?`, "y")
+	w.must(person.cmd.Wait())
+	if sent := work.Sent(); len(sent) != 2 || sent[1].Header("Subject") != "Sixth" {
+		t.Errorf("%d mails were sent, want the sixth too, and the fifth left waiting", len(sent))
+	}
 }

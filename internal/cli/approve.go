@@ -56,6 +56,8 @@ the code that the assistant showed you. With no ID it walks through all that wai
 			return usage("--watch takes neither an ID nor --yes: each card needs an answer of its own")
 		case len(args) == 1:
 			return a.answer(ctx, args[0], terms)
+		case a.yes:
+			return usage("--yes needs the ID of one request, or it would approve a card that you have not seen")
 		case terms.Draft || terms.Without != nil || terms.For != 0 || terms.Project != nil:
 			return usage("--draft, --without, --for and --project need the ID of one request")
 		case watch:
