@@ -136,11 +136,31 @@ func (s *Screen) gutter(mark string, style Style, text string) []string {
 	mark = "  " + mark
 	for line := range strings.Lines(card.Visible(text)) {
 		line = strings.ReplaceAll(strings.TrimSuffix(line, "\n"), "\t", "    ")
-		for _, piece := range wrap(line, s.width()-columns(mark)) {
+		for _, piece := range wrapQuoted(line, s.width()-columns(mark)) {
 			lines = append(lines, s.paint(Styled{mark, Cyan})+s.paint(Styled{piece, style}))
 		}
 	}
 	return lines
+}
+
+// wrapQuoted wraps a line so that each piece is quoted as deep as the line is. Otherwise
+// a stranger's words would read as the writer's, or the writer's as a stranger's.
+func wrapQuoted(line string, limit int) []string {
+	if columns(line) <= limit {
+		return []string{line}
+	}
+	quote := ""
+	if strings.HasPrefix(line, ">") {
+		quote = line[:min(len(line)-len(strings.TrimLeft(line, "> ")), limit/2)]
+	}
+	pieces := wrap(line[len(quote):], limit-columns(quote+continued))
+	for i, piece := range pieces {
+		if i > 0 && strings.HasPrefix(strings.TrimLeft(piece, " "), ">") {
+			piece = continued + piece
+		}
+		pieces[i] = quote + piece
+	}
+	return pieces
 }
 
 func (s *Screen) diff(diff []card.Line) []string {

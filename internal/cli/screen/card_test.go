@@ -21,7 +21,7 @@ func draw(c card.Card) []string {
 }
 
 func strangersText() *rapid.Generator[string] {
-	pieces := []string{"\n", "\r", "\t", " ", "    ", "\x1b[2J", "\u009b", "\u202e", "\u2028", "FORGED", "! FORGED", "日本語", "😀", strings.Repeat("x", 70)}
+	pieces := []string{"\n", "\r", "\t", " ", "    ", "\x1b[2J", "\u009b", "\u202e", "\u2028", "FORGED", "! FORGED", "> ", strings.Repeat(">", 50), "日本語", "😀", strings.Repeat("x", 70)}
 	return rapid.Map(rapid.SliceOfN(rapid.SampledFrom(pieces), 0, 30), func(p []string) string { return strings.Join(p, "") })
 }
 
@@ -57,6 +57,22 @@ func TestWrappingLosesNothing(t *testing.T) {
 			t.Fatalf("%q became %q", line, pieces)
 		}
 	})
+}
+
+func TestAWrappedLineStaysAsDeeplyQuotedAsItWas(t *testing.T) {
+	words := strings.Repeat("word ", 60)
+	for body, shape := range map[string]string{
+		"> " + words:                       `^  │ > word`,
+		"> > " + words:                     `^  │ > > word`,
+		"mine " + strings.Repeat("> ", 99): `^  │ (mine|…) >`,
+	} {
+		lines := slices.DeleteFunc(draw(card.Card{Body: body}), func(line string) bool { return !strings.Contains(line, "│") })
+		for _, line := range lines {
+			if len(lines) < 3 || !regexp.MustCompile(shape).MatchString(line) {
+				t.Errorf("one of %d lines is %q, want %s", len(lines), line, shape)
+			}
+		}
+	}
 }
 
 func TestRecipientsAndWarningsAreStillInViewAfterALongBody(t *testing.T) {
