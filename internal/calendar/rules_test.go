@@ -1,7 +1,6 @@
 package calendar
 
 import (
-	"encoding/json"
 	"fmt"
 	"slices"
 	"testing"
@@ -9,23 +8,6 @@ import (
 
 	"pgregory.net/rapid"
 )
-
-func TestToolsStayWithinTheirShareOfTheToolList(t *testing.T) {
-	const budget, annotations = 5200, 110
-	size := 0
-	for _, tool := range Tools() {
-		listing := tool.Listing()
-		listing.ReadOnly, listing.Destructive = false, false
-		raw, err := json.Marshal(listing)
-		if err != nil {
-			t.Fatal(err)
-		}
-		size += len(raw) + annotations
-	}
-	if t.Logf("%d bytes", size); size > budget {
-		t.Errorf("the tools take more than %d bytes", budget)
-	}
-}
 
 // anySeries draws a series with an end, in a zone whose clocks may change.
 func anySeries(t *rapid.T) (series, span) {

@@ -1,9 +1,8 @@
 package drive
 
 import (
-	"encoding/csv"
-	"errors"
-	"io"
+	"bytes"
+	"context"
 	"regexp"
 	"strings"
 	"sync"
@@ -12,8 +11,10 @@ import (
 	"github.com/yuin/goldmark/ast"
 	"github.com/yuin/goldmark/extension"
 	"github.com/yuin/goldmark/text"
+	api "google.golang.org/api/drive/v3"
 
 	"postern/internal/card"
+	"postern/internal/grid"
 	"postern/internal/refusal"
 )
 
@@ -23,15 +24,12 @@ const maxContent = 5 << 20
 // content is text on its way into a file.
 type content struct {
 	Text string
-	// Type is the type that Text is sent as.
+	// Type is the type that it is sent as. A Sheet's CSV is sent as a workbook.
 	Type string
-	// Cells tells that it becomes a Sheet.
-	Cells bool
 }
 
 // contentFor checks text as the content of a file of the given type: Markdown
-// for a Doc, CSV for a Sheet. It refuses what would make Google fetch or compute
-// something that the card cannot show.
+// for a Doc, CSV for a Sheet. It refuses what would make Google fetch something.
 func contentFor(fileType, text string) (content, error) {
 	if len(text) > maxContent {
 		return content{}, refusal.New(refusal.TooLarge, "content has at most %d MiB", maxContent>>20).Then("Upload it as a file.")
@@ -41,8 +39,8 @@ func contentFor(fileType, text string) (content, error) {
 		text = strings.ReplaceAll(strings.TrimPrefix(text, "\ufeff"), "\r\n", "\n")
 		return content{Text: text, Type: "text/markdown"}, checkMarkdown(text)
 	case TypeSheet:
-		clean, err := cleanCSV(text)
-		return content{Text: clean, Type: "text/csv", Cells: true}, err
+		_, err := grid.ReadCSV(text)
+		return content{Text: text, Type: grid.ExcelType}, err
 	}
 	return content{Text: text, Type: fileType}, nil
 }
@@ -52,13 +50,36 @@ func (c content) show(on *card.Card) {
 	switch {
 	case c.Text == "":
 		on.Note("The file will be empty.")
-	case c.Cells:
-		rows, _ := csvReader(c.Text).ReadAll() // cleanCSV wrote it
-		on.Tables = append(on.Tables, card.Table{Rows: rows})
-		on.Note("Sheets reads numbers and dates as such, so 007 becomes 7.")
+	case c.Type == grid.ExcelType:
+		rows, _ := grid.ReadCSV(c.Text) // contentFor has read it
+		shown := make([][]string, len(rows))
+		for i, row := range rows {
+			for _, value := range row {
+				shown[i] = append(shown[i], value.Shown())
+			}
+		}
+		on.Tables = append(on.Tables, card.Table{Rows: shown})
+		on.Note("Only cells like 12.5, 2027-03-10 and TRUE become values. All others stay text, and no formula runs.")
 	default:
 		on.Body = c.Text
 	}
+}
+
+// sendText is [client.upload] of c.
+func (d *client) sendText(ctx context.Context, c content, u upload) (*api.File, error) {
+	u.mediaType, u.content = c.Type, strings.NewReader(c.Text)
+	if c.Type == grid.ExcelType {
+		rows, err := grid.ReadCSV(c.Text)
+		if err != nil {
+			return nil, err
+		}
+		workbook, err := grid.Excel(rows)
+		if err != nil {
+			return nil, err
+		}
+		u.content = bytes.NewReader(workbook)
+	}
+	return d.upload(ctx, u)
 }
 
 // embedding matches HTML that names something to load.
@@ -85,51 +106,4 @@ func checkMarkdown(markdown string) error {
 		}
 		return ast.WalkContinue, nil
 	})
-}
-
-// formula matches a cell that Sheets would compute on import, rather than keep or read as a number.
-var formula = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(`(?s)^[\s\p{Z}\p{Cf}]*(?:[=＝]|\+.*[^\d.,%]|[-@].*\w\s*\()`)
-})
-
-func csvReader(text string) *csv.Reader {
-	r := csv.NewReader(strings.NewReader(text))
-	r.FieldsPerRecord = -1
-	return r
-}
-
-// cleanCSV writes the rows out afresh, so that Google reads the cells that were
-// checked. Google guesses the separator, so each cell is also checked as it
-// would fall apart at another one.
-func cleanCSV(text string) (string, error) {
-	in := csvReader(strings.TrimPrefix(text, "\ufeff"))
-	var clean strings.Builder
-	out := csv.NewWriter(&clean)
-	for next := 1; ; {
-		row, err := in.Read()
-		if errors.Is(err, io.EOF) {
-			out.Flush()
-			return clean.String(), out.Error()
-		} else if err != nil {
-			return "", refusal.New(refusal.Invalid, "the content is not CSV: %w", err).Then(`Separate cells with commas, and write a quote inside a quoted cell as "".`)
-		}
-		line, _ := in.FieldPos(0)
-		for ; next < line; next++ { // the reader skips blank lines, which are rows too
-			out.Flush()
-			clean.WriteString("\n")
-		}
-		for column, cell := range row {
-			for part := range strings.FieldsFuncSeq(cell, func(r rune) bool { return strings.ContainsRune(";\t|", r) }) {
-				if formula().MatchString(part) {
-					return "", refusal.New(refusal.Invalid, "Sheets would run %.40q, on line %d in column %d, as a formula", cell, line, column+1).
-						Then("Leave that cell empty and fill it with sheets_write, which keeps text as text.")
-				}
-			}
-			next += strings.Count(cell, "\n")
-		}
-		next++
-		if err := out.Write(row); err != nil {
-			return "", err
-		}
-	}
 }

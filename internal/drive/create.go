@@ -89,5 +89,5 @@ func (d *client) create(ctx context.Context, w creation) (any, error) {
 	if w.Content.Text == "" {
 		return w.File.settle(d.Files.Create(metadata).SupportsAllDrives(true).Fields(writtenFields).Context(ctx).Do())
 	}
-	return w.File.settle(d.upload(ctx, upload{metadata: metadata, mediaType: w.Content.Type, content: strings.NewReader(w.Content.Text)}))
+	return w.File.settle(d.sendText(ctx, w.Content, upload{metadata: metadata}))
 }

@@ -1,7 +1,6 @@
 package drive
 
 import (
-	"slices"
 	"strings"
 	"testing"
 
@@ -61,28 +60,6 @@ func FuzzAQueryStaysInItsBrackets(f *testing.F) {
 		}
 		if !ok {
 			t.Errorf("%q reaches outside its brackets", query)
-		}
-	})
-}
-
-func FuzzCleanCSVKeepsEveryCellAndNoFormula(f *testing.F) {
-	f.Add("\ufeffa,b\r\n\r\n\"x\r\ny\",-3\r\n")
-	f.Add("a;=1+1")
-	f.Fuzz(func(t *testing.T, text string) {
-		clean, err := cleanCSV(text)
-		if err != nil || strings.Contains(strings.ReplaceAll(text, "\r\n", ""), "\r") {
-			return
-		}
-		want, _ := csvReader(strings.TrimPrefix(text, "\ufeff")).ReadAll()
-		want = slices.DeleteFunc(want, func(row []string) bool { return len(row) == 1 && row[0] == "" }) // now a blank line
-		got, err := csvReader(clean).ReadAll()
-		if err != nil || !slices.EqualFunc(got, want, slices.Equal) {
-			t.Fatalf("%q became %q: %v", text, clean, err)
-		}
-		for _, cell := range slices.Concat(got...) {
-			if strings.HasPrefix(strings.TrimSpace(cell), "=") {
-				t.Errorf("%q passes", cell)
-			}
 		}
 	})
 }

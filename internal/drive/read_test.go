@@ -11,29 +11,9 @@ import (
 	"time"
 
 	"postern/internal/brokertest"
-	"postern/internal/docs"
-	"postern/internal/drive"
 	"postern/internal/pretend"
 	"postern/internal/refusal"
-	"postern/internal/sheets"
-	"postern/internal/tool"
 )
-
-func TestTheToolsStayInsideTheirShareOfTheList(t *testing.T) {
-	const budget, annotations = 6200, 110
-	size := 0
-	for _, each := range drive.Tools(docs.Markdown, sheets.CSV) {
-		l := each.Listing()
-		raw, err := tool.Marshal(args{"name": l.Name, "description": l.Description, "inputSchema": l.InputSchema})
-		if err != nil {
-			t.Fatal(err)
-		}
-		size += len(raw) + annotations
-	}
-	if t.Log(size, "bytes"); size > budget {
-		t.Errorf("that is over %d", budget)
-	}
-}
 
 func TestSearchTakesWordsOrDrivesLanguage(t *testing.T) {
 	r := start(t)

@@ -174,8 +174,7 @@ func (d *client) update(ctx context.Context, w updating) (any, error) {
 	}
 	switch {
 	case w.Content != nil:
-		u.mediaType, u.content = w.Content.Type, strings.NewReader(w.Content.Text)
-		return writtenOf(d.upload(ctx, u))
+		return writtenOf(d.sendText(ctx, *w.Content, u))
 	case w.Local != nil:
 		u.progress = func(n int64) { d.call.Progress(n, w.Local.Blob.Size) }
 		return writtenOf(d.uploadLocal(ctx, *w.Local, u))

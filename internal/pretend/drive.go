@@ -62,6 +62,9 @@ type nativeContent interface {
 // importNative converts an upload of type source, such as text/markdown or
 // text/csv, to the content of a Google file. An empty file has no source.
 func importNative(googleType, source string, data []byte) (nativeContent, error) {
+	if googleType == SheetType && source == "application/vnd.openxmlformats-officedocument.spreadsheetml.sheet" {
+		return importExcel(data)
+	}
 	if source != "" && !strings.HasPrefix(source, "text/") {
 		return nil, badRequest("The requested conversion is not supported.")
 	}

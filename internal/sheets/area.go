@@ -8,15 +8,12 @@ import (
 	"strings"
 	"sync"
 
+	"postern/internal/grid"
 	"postern/internal/refusal"
 )
 
-const (
-	// maxRange bounds the text of a range. A tab's title has at most 100 characters.
-	maxRange = 1000
-	// lastColumn is ZZZ, the last that a tab can have.
-	lastColumn = 18278
-)
+// maxRange bounds the text of a range. A tab's title has at most 100 characters.
+const maxRange = 1000
 
 // area is a rectangle of one tab. Rows and columns count from 1, and both ends are inside.
 type area struct {
@@ -26,7 +23,7 @@ type area struct {
 
 // String spells the area in A1 notation. The title is always quoted, as it could pass for a cell.
 func (a area) String() string {
-	return fmt.Sprintf("'%s'!%s:%s", strings.ReplaceAll(a.Tab, "'", "''"), cellName(a.Top, a.Left), cellName(a.Bottom, a.Right))
+	return fmt.Sprintf("'%s'!%s:%s", strings.ReplaceAll(a.Tab, "'", "''"), grid.CellName(a.Top, a.Left), grid.CellName(a.Bottom, a.Right))
 }
 
 func (a area) width() int  { return a.Right - a.Left + 1 }
@@ -49,15 +46,6 @@ func (a area) first(n int) area {
 func (a area) below(n int) area {
 	a.Top += n
 	return a
-}
-
-func cellName(row, column int) string { return columnName(column) + strconv.Itoa(row) }
-
-func columnName(column int) (name string) {
-	for ; column > 0; column = (column - 1) / 26 {
-		name = string(rune('A'+(column-1)%26)) + name
-	}
-	return name
 }
 
 // locate reads a range as people write it: a tab's title, quoted or not, cells

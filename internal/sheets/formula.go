@@ -9,6 +9,7 @@ import (
 
 	"postern/internal/access"
 	"postern/internal/card"
+	"postern/internal/grid"
 )
 
 // maxListed is how many cells or functions a warning names.
@@ -73,7 +74,7 @@ func warnOfFormulas(k *card.Card, rows [][]cell, name func(row, column int) stri
 	functions, places := map[string][]string{}, map[string][]string{}
 	for i, row := range rows {
 		for j, c := range row {
-			if c.Kind != formula {
+			if c.Kind != grid.Formula {
 				continue
 			}
 			for function, warning := range risks(c.Text) {

@@ -7,13 +7,15 @@ import (
 	"testing"
 
 	"pgregory.net/rapid"
+
+	"postern/internal/grid"
 )
 
 func TestEveryAreaReadsBackAsItWasSpelt(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
 		title := rapid.StringMatching(`[a-zQ1 '!:é]{1,8}`).Draw(t, "title")
-		top, left := rapid.IntRange(1, 5_000_000).Draw(t, "top"), rapid.IntRange(1, lastColumn).Draw(t, "left")
-		want := area{title, top, left, top + rapid.IntRange(0, 9).Draw(t, "rows"), rapid.IntRange(left, lastColumn).Draw(t, "right")}
+		top, left := rapid.IntRange(1, 5_000_000).Draw(t, "top"), rapid.IntRange(1, grid.LastColumn).Draw(t, "left")
+		want := area{title, top, left, top + rapid.IntRange(0, 9).Draw(t, "rows"), rapid.IntRange(left, grid.LastColumn).Draw(t, "right")}
 		b := book{tabs: []tab{{Title: "First"}, {Title: title}}}
 		if _, got, err := b.locate(want.String()); err != nil || got != want {
 			t.Fatalf("%s read back as %+v, %v", want, got, err)
@@ -69,7 +71,7 @@ func FuzzCell(f *testing.F) {
 			return
 		}
 		c := g.typed(false)
-		if c.Kind == formula || c.Text != g.Text && "'"+c.Text != g.Text {
+		if c.Kind == grid.Formula || c.Text != g.Text && "'"+c.Text != g.Text {
 			t.Fatalf("%s became %+v", raw, c)
 		}
 		if _, err := json.Marshal(c); err != nil {

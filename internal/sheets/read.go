@@ -11,6 +11,7 @@ import (
 
 	"postern/internal/access"
 	"postern/internal/extract/visible"
+	"postern/internal/grid"
 	"postern/internal/refusal"
 	"postern/internal/tool"
 )
@@ -75,7 +76,7 @@ func read(ctx context.Context, c *tool.Call, args readArgs) (readResult, error) 
 		result.Notes = append(result.Notes, "This tab is hidden from people who open the Sheet.")
 	}
 	if wanted = wanted.within(t); wanted.empty() {
-		result.Notes = append(result.Notes, fmt.Sprintf("The range lies beyond the tab, which ends at %s.", cellName(t.Rows, t.Columns)))
+		result.Notes = append(result.Notes, fmt.Sprintf("The range lies beyond the tab, which ends at %s.", grid.CellName(t.Rows, t.Columns)))
 		return result, nil
 	}
 

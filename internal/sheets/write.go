@@ -18,16 +18,13 @@ import (
 	"postern/internal/card"
 	"postern/internal/drive"
 	"postern/internal/google"
+	"postern/internal/grid"
 	"postern/internal/refusal"
 	"postern/internal/tool"
 )
 
-const (
-	// maxCells bounds the rectangle of one write.
-	maxCells = 100_000
-	// maxCellChars is Google's limit for one cell.
-	maxCellChars = 50_000
-)
+// maxCells bounds the rectangle of one write.
+const maxCells = 100_000
 
 type writeArgs struct {
 	File     string    `json:"file_id" tool:"required,resource"`
@@ -108,8 +105,8 @@ func (args writeArgs) cells() ([][]cell, error) {
 	for i, row := range args.Values {
 		rows[i] = make([]cell, width)
 		for j, value := range row {
-			if utf8.RuneCountInString(value.Text) > maxCellChars {
-				return nil, refusal.New(refusal.TooLarge, "values[%d][%d] is longer than the %d characters that a cell holds", i, j, maxCellChars).Then("Shorten it.")
+			if utf8.RuneCountInString(value.Text) > grid.MaxChars {
+				return nil, refusal.New(refusal.TooLarge, "values[%d][%d] is longer than the %d characters that a cell holds", i, j, grid.MaxChars).Then("Shorten it.")
 			}
 			rows[i][j] = value.typed(args.Formulas)
 			something = something || value.Text != "" || value.Set && args.Action == "update"
@@ -143,7 +140,7 @@ func (ch *change) place(named area, given string) error {
 	if ch.Append && ch.Area.height()*ch.Area.Right > maxCells { // its rows are sent from column A
 		return tooMany()
 	}
-	if ch.Area.Bottom > cmp.Or(named.Bottom, ch.Area.Bottom) || ch.Area.Right > cmp.Or(named.Right, lastColumn) {
+	if ch.Area.Bottom > cmp.Or(named.Bottom, ch.Area.Bottom) || ch.Area.Right > cmp.Or(named.Right, grid.LastColumn) {
 		return refusal.New(refusal.Invalid, "%s of %s do not fit in %.110q", card.Count(ch.Area.height(), "row"), card.Count(ch.Area.width(), "cell"), given).
 			Then("Give a range that is large enough, or only its first cell.")
 	}
@@ -224,11 +221,11 @@ func describe(ch change) tool.Effect {
 	k := card.Card{Kind: card.File, Warnings: ch.File.Warnings}
 	k.Add("Sheet", ch.File.Path)
 	k.Add("Tab", ch.Tab.Title)
-	name := func(row, column int) string { return cellName(ch.Area.Top+row, ch.Area.Left+column) }
+	name := func(row, column int) string { return grid.CellName(ch.Area.Top+row, ch.Area.Left+column) }
 	if ch.Append {
 		ch.describeAppend(&k)
 		name = func(row, column int) string {
-			return fmt.Sprintf("column %s of new row %d", columnName(ch.Area.Left+column), row+1)
+			return fmt.Sprintf("column %s of new row %d", grid.ColumnName(ch.Area.Left+column), row+1)
 		}
 	} else {
 		ch.describeUpdate(&k)
@@ -247,12 +244,12 @@ func (ch change) describeAppend(k *card.Card) {
 	k.Title = "Add " + card.Count(len(ch.Rows), "row") + " to a Sheet"
 	table := card.Table{Title: "New rows, below the last row that holds anything"}
 	for j := range ch.Area.width() {
-		table.Header = append(table.Header, strings.TrimSuffix(columnName(ch.Area.Left+j)+": "+ch.before(0, j), ": "))
+		table.Header = append(table.Header, strings.TrimSuffix(grid.ColumnName(ch.Area.Left+j)+": "+ch.before(0, j), ": "))
 	}
 	for _, row := range ch.Rows {
 		shown := make([]string, len(row))
 		for j, c := range row {
-			shown[j] = c.shown()
+			shown[j] = c.Shown()
 		}
 		table.Rows = append(table.Rows, shown)
 	}
@@ -266,17 +263,17 @@ func (ch change) describeUpdate(k *card.Card) {
 	k.Title = "Change " + card.Count(ch.result().Cells, "cell") + " in a Sheet"
 	header := []string{"Row"}
 	for j := range ch.Area.width() {
-		header = append(header, columnName(ch.Area.Left+j))
+		header = append(header, grid.ColumnName(ch.Area.Left+j))
 	}
 	before, after := card.Table{Title: "Before", Header: header}, card.Table{Title: "After", Header: header}
 	lost := 0
 	for i, row := range ch.Rows {
 		was, will := []string{strconv.Itoa(ch.Area.Top + i)}, []string{strconv.Itoa(ch.Area.Top + i)}
 		for j, c := range row {
-			old, next := ch.before(i, j), c.shown()
+			old, next := ch.before(i, j), c.Shown()
 			if c.Kind == untouched {
 				next = old
-			} else if c.Kind != formula && strings.HasPrefix(old, "=") {
+			} else if c.Kind != grid.Formula && strings.HasPrefix(old, "=") {
 				lost++
 			}
 			was, will = append(was, old), append(will, next)

@@ -1,0 +1,55 @@
+package grid
+
+import (
+	"bytes"
+	"fmt"
+	"strings"
+	"testing"
+
+	"postern/internal/refusal"
+)
+
+func TestCSVAsSpreadsheetsSaveItReadsLikeACleanOne(t *testing.T) {
+	const want = "[[{text Name 0} {text Sum 0}] [] [{text Roe, Al 0} {number 4.5 4.5}]]"
+	for _, text := range []string{
+		"Name,Sum\n\n\"Roe, Al\",4.5\n",
+		"\ufeffName,Sum\r\n\r\n\"Roe, Al\",4.5",
+		"Name,Sum\r\r\"Roe, Al\",4.5\r",
+		"Name;Sum\n\nRoe, Al;4.5\n",
+		"\"Name\";\"Sum\"\n\n\"Roe, Al\";\"4.5\"\n",
+		"Name\tSum\n\nRoe, Al\t4.5\n",
+		"sep=|\r\nName|Sum\r\n\r\nRoe, Al|4.5\r\n",
+	} {
+		if rows, err := ReadCSV(text); err != nil || fmt.Sprint(rows) != want {
+			t.Errorf("%q gives %v, %v", text, rows, err)
+		}
+	}
+}
+
+func TestCSVThatNoSheetHoldsIsRefused(t *testing.T) {
+	for _, text := range []string{strings.Repeat("x", MaxChars+1), strings.Repeat(",", LastColumn), strings.Repeat("\n", maxCells/2) + "a,b"} {
+		if _, err := ReadCSV(text); !refusal.Is(err, refusal.TooLarge) {
+			t.Errorf("%.20q gives %v", text, err)
+		}
+	}
+}
+
+func TestTextThatXMLCannotHoldIsEscapedAsExcelDoes(t *testing.T) {
+	if got := Read("a\x01_x0041_<", false).excel(); !strings.Contains(got, ">a_x0001__x005F_x0041_&lt;<") {
+		t.Error(got)
+	}
+}
+
+func FuzzCSVGivesNoFormula(f *testing.F) {
+	f.Add("\ufeffa,b\r\n\r\n\"x\r\ny\",-3\r\n")
+	f.Add("sep=;\na;=1+1;<f>1</f>")
+	f.Fuzz(func(t *testing.T, text string) {
+		rows, err := ReadCSV(text)
+		if err != nil {
+			return
+		}
+		if book, err := Excel(rows); err != nil || !bytes.HasPrefix(book, []byte("PK")) || strings.Contains(worksheet(rows), "<f") {
+			t.Errorf("%q gives %s, %v", text, worksheet(rows), err)
+		}
+	})
+}
