@@ -83,6 +83,11 @@ func (b *Broker) openZone() change {
 			}
 			var words card.Card
 			if c.Create {
+				if err := b.preferEarlier(ctx, a, c); err != nil {
+					return card.Card{}, err
+				}
+			}
+			if c.Create {
 				if layer := a.Rules.Closed(access.DriveCreate); layer != "" {
 					return card.Card{}, gate.Refuse(a, access.DriveCreate, layer)
 				}
@@ -127,6 +132,20 @@ func (b *Broker) openZone() change {
 			return j.editAccount(a.ID, open)
 		},
 	})
+}
+
+// preferEarlier turns making a folder into opening the one of that name that
+// Postern made before, so that repeating the command leaves no namesakes.
+func (b *Broker) preferEarlier(ctx context.Context, a *account.Account, c *api.OpenZone) error {
+	if c.Folder = strings.TrimPrefix(strings.TrimSpace(c.Folder), "My Drive/"); c.Folder == "" || strings.Contains(c.Folder, "/") {
+		return refusal.New(refusal.Invalid, "a new folder goes at the top of My Drive, so it takes a name and no path").
+			Then("For a folder further down, make it in Drive and open it without --create.")
+	}
+	// Where the search fails, a second folder does no harm.
+	if place, err := b.locate(ctx, a, "My Drive/"+c.Folder); err == nil && place.Folder && place.Ours {
+		c.Folder, c.Create = place.ID, false
+	}
+	return nil
 }
 
 // ownName is all that a session is told of a zone's path. It may have no right to the folders above.

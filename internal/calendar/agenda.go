@@ -2,8 +2,10 @@ package calendar
 
 import (
 	"context"
+	"fmt"
 	"strings"
 	"time"
+	"unicode/utf8"
 
 	"postern/internal/access"
 	"postern/internal/refusal"
@@ -146,7 +148,9 @@ func (r *eventsResult) readOne(ctx context.Context, from []source, args eventsAr
 		}
 		return show(e, s, zone), nil
 	}) {
-		if got.err == nil {
+		if got.err == nil && len(r.Events) > 0 { // another calendar's copy
+			r.Events = append(r.Events, got.value.brief())
+		} else if got.err == nil {
 			text, cut, err := args.Of(got.value.Description)
 			if err != nil {
 				return err
@@ -159,12 +163,32 @@ func (r *eventsResult) readOne(ctx context.Context, from []source, args eventsAr
 	}
 	switch {
 	case len(r.Events) > 0:
-		r.NotRead = nil
+		if r.NotRead = nil; args.MaxChars == 0 {
+			r.fitGuests()
+		}
 		return nil
 	case len(r.Failed) > 0:
 		return r.Failed[0].Error
 	}
 	return errNoEvent(args.EventID)
+}
+
+// fitGuests drops guests from the first event until the result is a default answer's size, and says so.
+func (r *eventsResult) fitGuests() {
+	const envelope = 1000
+	size := func(v any) int {
+		raw, _ := tool.Marshal(v) // a result always encodes
+		return utf8.RuneCount(raw)
+	}
+	e, over := &r.Events[0], size(r)+envelope-tool.MaxAnswer
+	kept := len(e.Attendees)
+	for ; over > 0 && kept > 0; kept-- {
+		over -= size(e.Attendees[kept-1])
+	}
+	if kept < len(e.Attendees) {
+		e.Notes = append(e.Notes, fmt.Sprintf("Only %d of %d guests are shown; pass max_chars for all.", kept, len(e.Attendees)))
+		e.Attendees = e.Attendees[:kept]
+	}
 }
 
 func errNoEvent(id string) error {

@@ -186,11 +186,11 @@ type listResult struct {
 func listTool() tool.Tool {
 	spec := tool.Spec{Name: "calendar_list", Description: "List calendars and their ids.", Op: access.CalendarRead, Untrusted: true}
 	return tool.Read(spec, func(ctx context.Context, call *tool.Call, page tool.Page) (listResult, error) {
-		fetch := func(ctx context.Context, call *tool.Call, _ string, _ int) (tool.Listed[calendar], error) {
-			c, all, err := open(ctx, call)
-			return tool.Listed[calendar]{Items: c.readable(all)}, err
+		c, all, err := open(ctx, call)
+		if err != nil {
+			return listResult{}, err
 		}
-		calendars, more, err := tool.Merge(ctx, tool.Calls{Each: []*tool.Call{call}}, page, fetch, nil)
+		calendars, more, err := tool.PageOf(ctx, call, page, tool.Listed[calendar]{Items: c.readable(all)})
 		for _, cal := range calendars {
 			if !cal.Mine {
 				call.Saw("the name of a shared calendar", cal.Name+" "+cal.ID)

@@ -9,6 +9,7 @@ import (
 	gcal "google.golang.org/api/calendar/v3"
 
 	"postern/internal/card"
+	"postern/internal/message"
 	"postern/internal/tool"
 )
 
@@ -18,8 +19,6 @@ const (
 	labelRepeats     = "Repeats"
 	labelGuests      = "Guests"
 	labelDescription = "Description"
-	// namedPeople is how many addresses one sentence spells out. The fields list them all.
-	namedPeople = 8
 )
 
 // fact is one thing about an event, in words. Cards show facts, and a look-up compares them.
@@ -37,7 +36,11 @@ func (p plan) facts(e *gcal.Event) []fact {
 	span := spanOf(e, zone)
 	when := span.words(zone)
 	if own := span.start.Location(); !span.allDay && own.String() != zone.String() {
-		when += ", which is " + span.words(own)
+		if mine, theirs := span.in(zone), span.in(own); wallClock(mine.start).Equal(wallClock(theirs.start)) && wallClock(mine.end).Equal(wallClock(theirs.end)) {
+			when += ", as in " + own.String()
+		} else {
+			when += ", which is " + span.words(own)
+		}
 	}
 	var call, free, reminders string
 	if e.ConferenceData != nil || e.HangoutLink != "" {
@@ -137,9 +140,9 @@ func (p plan) effect(title string) tool.Effect {
 	case p.Notify && !organizes(p.subject()) && !p.subject().GuestsCanModify:
 		c.Note("Google mails the organizer, %s.", p.subject().Organizer.Email)
 	case p.Notify:
-		c.Note("Google mails %s.", cmp.Or(someOf(p.Guests), "the guests"))
+		c.Note("Google mails %s.", cmp.Or(card.Some(p.Guests), "the guests"))
 	case len(p.Guests) > 0:
-		c.Note("Nobody is mailed, but it still shows in Google Calendar for %s.", someOf(p.Guests))
+		c.Note("Nobody is mailed, but it still shows in Google Calendar for %s.", card.Some(p.Guests))
 	default:
 		c.Note("Nobody is mailed.")
 	}
@@ -147,7 +150,7 @@ func (p plan) effect(title string) tool.Effect {
 		c.Warn("The calendar “%s” is someone else's. Its owner, and everyone they share it with, will see this.", p.Calendar.Name)
 	}
 	if outside := slices.DeleteFunc(slices.Clone(p.Guests), p.insider); len(outside) > 0 {
-		c.Warn("This reaches people outside your organization: %s.", someOf(outside))
+		c.Warn("This reaches people outside your organization: %s.", card.Some(outside))
 	}
 	c.Notes, c.Warnings = append(c.Notes, p.Notes...), append(c.Warnings, p.Warnings...)
 
@@ -160,19 +163,10 @@ func (p plan) effect(title string) tool.Effect {
 	return tool.Effect{Card: c, People: p.Guests, Targets: targets, Where: "Google Calendar, at " + where}
 }
 
-// insider reports whether an address is in the account's own domain, or is a room. Gmail is nobody's own.
+// insider reports whether an address is in the account's own organisation, or is a room.
 func (p plan) insider(email string) bool {
-	_, own, _ := strings.Cut(strings.ToLower(p.Me), "@")
-	domain := email[strings.LastIndex(email, "@")+1:]
-	return domain == own && own != "gmail.com" && own != "googlemail.com" ||
+	return !message.Outsider(p.Me, email) ||
 		p.Before != nil && slices.ContainsFunc(p.Before.Attendees, func(a *gcal.EventAttendee) bool {
-			return a.Resource && domain == "resource.calendar.google.com" && strings.EqualFold(a.Email, email)
+			return a.Resource && strings.HasSuffix(email, "@resource.calendar.google.com") && strings.EqualFold(a.Email, email)
 		})
-}
-
-func someOf(people []string) string {
-	if len(people) > namedPeople {
-		return strings.Join(people[:namedPeople], ", ") + " and " + card.Count(len(people)-namedPeople, "other")
-	}
-	return strings.Join(people, ", ")
 }

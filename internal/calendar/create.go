@@ -11,9 +11,9 @@ import (
 )
 
 type createArgs struct {
-	Summary   string   `json:"summary" tool:"required"`
-	Start     string   `json:"start" tool:"required"`
-	Attendees []string `json:"attendees"`
+	Summary   string    `json:"summary" tool:"required"`
+	Start     string    `json:"start" tool:"required"`
+	Attendees []address `json:"attendees"`
 	details
 }
 

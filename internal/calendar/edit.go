@@ -2,6 +2,8 @@ package calendar
 
 import (
 	"cmp"
+	"encoding/json"
+	"errors"
 	"slices"
 	"strings"
 	"time"
@@ -165,7 +167,28 @@ func (d details) repeat(e *gcal.Event, first span) error {
 	return nil
 }
 
-func parseGuests(texts []string) ([]*gcal.EventAttendee, error) {
+// address is a guest in the arguments.
+type address string
+
+// UnmarshalJSON takes text, and also the {"email": …} that models know from Google's API.
+func (a *address) UnmarshalJSON(raw []byte) error {
+	var fields map[string]string
+	if json.Unmarshal(raw, &fields) == nil && fields["email"] != "" {
+		*a = address(fields["email"])
+		if delete(fields, "displayName"); len(fields) == 1 {
+			return nil
+		}
+	} else if json.Unmarshal(raw, (*string)(a)) == nil {
+		return nil
+	}
+	return errors.New("a guest is an address, and nothing more")
+}
+
+func parseGuests(given []address) ([]*gcal.EventAttendee, error) {
+	var texts []string
+	for _, a := range given {
+		texts = append(texts, string(a))
+	}
 	tooMany := refusal.New(refusal.TooLarge, "one call takes at most %d guests", maxGuests).Then("Name fewer at a time, or a group's address.")
 	if len(texts) > maxGuests {
 		return nil, tooMany

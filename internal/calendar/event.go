@@ -129,7 +129,7 @@ func (e event) brief() event {
 	text, cut, _ := tool.Window{MaxChars: briefChars}.Of(e.Description) // a window from the start always fits
 	if cut.Truncated || len(e.Attendees) > briefGuests {
 		e.Description, e.Attendees = text, e.Attendees[:min(len(e.Attendees), briefGuests)]
-		e.Notes = append(e.Notes, "Shortened; pass event_id for the whole description and all guests.")
+		e.Notes = append(e.Notes, "Shortened; pass event_id and calendar for the whole description and all guests.")
 	}
 	return e
 }

@@ -18,17 +18,17 @@ const (
 	maxFreeDays = 92
 	// queryCalendars is how many calendars Google takes in one question.
 	queryCalendars = 50
-	maxSlots       = 150
+	maxSlots       = 100
 	usualMinutes   = 30
 )
 
 type freeBusyArgs struct {
-	From         string   `json:"from"`
-	To           string   `json:"to"`
-	Minutes      int      `json:"minutes"`
-	WorkingHours string   `json:"working_hours" doc:"like mon-fri 09:00-17:00"`
-	Guests       []string `json:"guests"`
-	TimeZone     string   `json:"time_zone"`
+	From         string    `json:"from"`
+	To           string    `json:"to"`
+	Minutes      int       `json:"minutes"`
+	WorkingHours string    `json:"working_hours" doc:"like mon-fri 09:00-17:00"`
+	Guests       []address `json:"guests"`
+	TimeZone     string    `json:"time_zone"`
 }
 
 type freeBusyResult struct {
@@ -136,7 +136,7 @@ func (r *freeBusyResult) collect(ctx context.Context, asked []question, within s
 	answers := each(asked, func(q question) (map[string]outcome[[]span], error) { return q.ask(ctx, within), nil })
 	take := func(account, id string, got outcome[[]span]) {
 		if got.err != nil {
-			r.Unknown = append(r.Unknown, tool.Fail(account, id, got.err))
+			r.addUnknown(tool.Fail(account, id, got.err))
 		} else {
 			r.Checked, busy = append(r.Checked, id), append(busy, got.value...)
 		}
@@ -164,6 +164,16 @@ func (r *freeBusyResult) collect(ctx context.Context, asked []question, within s
 		take("", id, best)
 	}
 	return busy
+}
+
+// addUnknown lists calendars that fail alike in one entry, so that many guests make no long answer.
+func (r *freeBusyResult) addUnknown(f tool.Failure) {
+	i := slices.IndexFunc(r.Unknown, func(old tool.Failure) bool { return old.Account == f.Account && old.Message == f.Message })
+	if i < 0 {
+		r.Unknown = append(r.Unknown, f)
+	} else {
+		r.Unknown[i].ID += ", " + f.ID
+	}
 }
 
 func errOutside(what string) error {

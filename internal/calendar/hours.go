@@ -20,10 +20,10 @@ type hours struct {
 }
 
 var hoursPattern = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(`^([a-z,-]*)(\d\d?)(?::([0-5]\d))?-(\d\d?)(?::([0-5]\d))?$`)
+	return regexp.MustCompile(`^([a-z,-]*)(\d\d?)(?::([0-5]\d))?([ap]m)?-(\d\d?)(?::([0-5]\d))?([ap]m)?$`)
 })
 
-// parseHours reads the likes of "9-17" and "mon,wed-fri 08:30-16:00". Without days it means Monday to Friday.
+// parseHours reads the likes of "9-17", "9am-5pm" and "mon,wed-fri 08:30-16:00". Without days it means Monday to Friday.
 func parseHours(text string) (hours, error) {
 	var h hours
 	bad := refusal.New(refusal.Invalid, "working_hours is %.60q", text).
@@ -36,15 +36,18 @@ func parseHours(text string) (hours, error) {
 		spelled = "9-17"
 	}
 	m := hoursPattern().FindStringSubmatch(spelled)
-	if m == nil {
+	if m == nil || m[4] == "" && m[7] == "pm" { // "1-5pm" would be a guess
 		return h, bad
 	}
-	clock := func(hour, minute string) time.Duration {
+	clock := func(hour, minute, half string) time.Duration {
 		hh, _ := strconv.Atoi(hour) // the pattern lets only digits through
 		mm, _ := strconv.Atoi(minute)
+		if half != "" && hh <= 12 {
+			hh = hh%12 + map[string]int{"pm": 12}[half]
+		}
 		return time.Duration(hh*60+mm) * time.Minute
 	}
-	if h.open, h.close = clock(m[2], m[3]), clock(m[4], m[5]); h.close <= h.open || h.close > day {
+	if h.open, h.close = clock(m[2], m[3], m[4]), clock(m[5], m[6], m[7]); h.close <= h.open || h.close > day {
 		return hours{}, bad
 	}
 	weekday := func(name string) int {

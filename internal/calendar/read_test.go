@@ -102,6 +102,44 @@ func TestFreeTimeIsCommonToAccountsAndGuestsAcrossAClockChange(t *testing.T) {
 	w.same([]any{got["free"], got.each("unknown", "id")}, "[[] ["+broken+"]]")
 }
 
+func TestWorkingHoursMayBeOnATwelveHourClock(t *testing.T) {
+	w := start(t)
+	w.same(w.read("calendar_freebusy", `"working_hours":"Sat 9:30am - 12pm"`)["working_hours"], "sat 09:30-12:00")
+	w.same(w.read("calendar_freebusy", `"working_hours":"9am-5pm"`)["working_hours"], "mon,tue,wed,thu,fri 09:00-17:00")
+	w.refused(refusal.Invalid, "calendar_freebusy", `"working_hours":"1-5pm"`)
+}
+
+func TestAGuestMayComeInGooglesOwnShapeButNothingOfItIsIgnored(t *testing.T) {
+	w := start(t)
+	w.same(w.read("calendar_freebusy", `"guests":[{"email":%q,"displayName":"Dana"}]`, dana).each("unknown", "id"), []string{dana})
+	w.refused(refusal.Invalid, "calendar_event_create", `"summary":"A","start":"2027-03-10","attendees":[{"email":%q,"optional":true}]`, dana)
+}
+
+func TestManyGuestsKeepADefaultAnswerSmallAndNoneGoesMissing(t *testing.T) {
+	w := start(t)
+	var guests []string
+	for i := range 200 {
+		guests = append(guests, fmt.Sprintf("guest.number%d@far.example.com", i))
+	}
+	small := func(answer string) string {
+		if len(answer) >= 20000 {
+			t.Errorf("the answer has %d characters", len(answer))
+		}
+		return answer
+	}
+	const hours = `"from":"2027-03-01","to":"2027-05-30","working_hours":"mon-sun 9-17","guests":%q`
+	w.has(small(w.call("calendar_freebusy", hours, strings.Join(guests, ",")).OK()), guests...)
+
+	e := pretend.NewEvent("All hands", "2027-03-10T09:00", "2027-03-10T10:00")
+	e.Description = strings.Repeat("x", 8000)
+	for _, g := range guests {
+		e.Attendees = append(e.Attendees, &gcal.EventAttendee{Email: g, ResponseStatus: "needsAction"})
+	}
+	id := w.Work.PutEvent("primary", e)
+	w.has(small(w.call("calendar_events", `"event_id":%q`, id).OK()), "guests are shown; pass max_chars")
+	w.has(w.call("calendar_events", `"event_id":%q,"max_chars":100`, id).OK(), guests...)
+}
+
 func TestARightNarrowedToACalendarHoldsEverywhere(t *testing.T) {
 	w := start(t)
 	team := w.Work.AddCalendar(pretend.Calendar{Name: "Team"})

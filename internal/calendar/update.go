@@ -15,12 +15,12 @@ import (
 const settled = 3 * time.Minute
 
 type updateArgs struct {
-	EventID string   `json:"event_id" tool:"required,resource"`
-	Scope   string   `json:"scope" enum:"this,following,all"`
-	Summary string   `json:"summary"`
-	Start   string   `json:"start"`
-	Add     []string `json:"add_attendees"`
-	Remove  []string `json:"remove_attendees"`
+	EventID string    `json:"event_id" tool:"required,resource"`
+	Scope   string    `json:"scope" enum:"this,following,all"`
+	Summary string    `json:"summary"`
+	Start   string    `json:"start"`
+	Add     []address `json:"add_attendees"`
+	Remove  []address `json:"remove_attendees"`
 	details
 }
 

@@ -118,8 +118,7 @@ func search(ctx context.Context, c *tool.Call, args searchArgs) (result searchRe
 	if len(all.Failed) == len(sources) {
 		return result, sources[0].err
 	}
-	onePage := func(context.Context, *tool.Call, string, int) (tool.Listed[contact], error) { return all, nil }
-	result.Contacts, result.More, err = tool.Merge(ctx, tool.Calls{Each: []*tool.Call{c}}, args.Page, onePage, nil)
+	result.Contacts, result.More, err = tool.PageOf(ctx, c, args.Page, all)
 	for _, found := range result.Contacts {
 		if !found.Saved {
 			c.Saw("the contacts that Google collects from mail", found.Name+" "+strings.Join(found.Emails, " "))

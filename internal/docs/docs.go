@@ -9,6 +9,7 @@ import (
 
 	api "google.golang.org/api/docs/v1"
 
+	"postern/internal/drive"
 	"postern/internal/tool"
 )
 
@@ -36,12 +37,12 @@ type tab struct {
 	*api.DocumentTab
 }
 
-func load(ctx context.Context, c *tool.Call, id, view string) (*document, error) {
-	svc, err := api.NewService(ctx, c.Google.Option())
+func load(ctx context.Context, c *tool.Call, f drive.File, view string) (*document, error) {
+	svc, err := api.NewService(ctx, f.Option(c))
 	if err != nil {
 		return nil, err
 	}
-	got, err := svc.Documents.Get(id).IncludeTabsContent(true).SuggestionsViewMode(view).Context(ctx).Do()
+	got, err := svc.Documents.Get(f.ID).IncludeTabsContent(true).SuggestionsViewMode(view).Context(ctx).Do()
 	if err != nil {
 		return nil, err
 	}

@@ -1,6 +1,7 @@
 package docs
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"slices"
@@ -92,14 +93,14 @@ func prepare(ctx context.Context, c *tool.Call, args editArgs) (e edit, err erro
 	if err := e.mayRead(ctx, c); err != nil {
 		return e, err
 	}
-	d, err := load(ctx, c, e.File.ID, inline)
+	d, err := load(ctx, c, e.File, inline)
 	if err != nil {
 		return e, err
 	}
 	if d.revision == "" { // Google tells it to editors only
 		return e, refusal.New(refusal.Denied, "%s may not edit this Doc", c.Account.Alias).Then("The person asks its owner for edit access.")
 	}
-	t, err := d.tab(strings.TrimSpace(args.Tab))
+	t, err := d.tab(cmp.Or(strings.TrimSpace(args.Tab), drive.TabOf(args.File)))
 	if err != nil {
 		return e, err
 	}
@@ -234,7 +235,7 @@ func describe(e edit) tool.Effect {
 // unchanged returns the Doc if the tab's text is still what the card was made
 // from. The revision alone cannot tell, as it may change with no edit.
 func (e edit) unchanged(ctx context.Context, c *tool.Call) (*document, error) {
-	d, err := load(ctx, c, e.File.ID, inline)
+	d, err := load(ctx, c, e.File, inline)
 	if err != nil {
 		return nil, err
 	}
@@ -295,7 +296,7 @@ func (e edit) requests(mark string) []*api.Request {
 func (e edit) result() edited { return edited{e.File.ID, e.Tab, len(e.Steps), e.File.Link} }
 
 func find(ctx context.Context, c *tool.Call, e edit) (any, error) {
-	d, err := load(ctx, c, e.File.ID, asAllowed)
+	d, err := load(ctx, c, e.File, asAllowed)
 	if err != nil {
 		return nil, err
 	}

@@ -12,6 +12,7 @@ import (
 	api "google.golang.org/api/docs/v1"
 
 	"postern/internal/card"
+	"postern/internal/drive"
 	"postern/internal/extract/visible"
 	"postern/internal/tool"
 )
@@ -21,8 +22,8 @@ import (
 // has checked that the call may read the file.
 //
 // The text is not escaped, so that what a model reads is what docs_edit finds.
-func Markdown(ctx context.Context, c *tool.Call, id string) (visible.Text, error) {
-	d, err := load(ctx, c, id, asAllowed)
+func Markdown(ctx context.Context, c *tool.Call, f drive.File) (visible.Text, error) {
+	d, err := load(ctx, c, f, asAllowed)
 	if err != nil {
 		return visible.Text{}, err
 	}

@@ -57,11 +57,16 @@ type client struct {
 
 func connect(ctx context.Context, c *tool.Call) (*client, error) {
 	d := &client{call: c, known: map[string]*api.File{}, driveNames: map[string]string{}}
-	web := c.Google.HTTP()
-	web.Transport = d
 	var err error
-	d.Service, err = api.NewService(ctx, option.WithHTTPClient(web))
+	d.Service, err = api.NewService(ctx, d.option())
 	return d, err
+}
+
+// option sends a Google API's requests through [client.RoundTrip].
+func (d *client) option() option.ClientOption {
+	web := d.call.Google.HTTP()
+	web.Transport = d
+	return option.WithHTTPClient(web)
 }
 
 // using adapts a method of the client to the shape of a tool's step.
@@ -86,6 +91,7 @@ func (d *client) RoundTrip(req *http.Request) (*http.Response, error) {
 
 var (
 	idShape   = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^[\w-]{1,200}$`) })
+	tabShape  = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^.*[?&#](?:tab|gid)=(t\.\w+|\d+)`) })
 	linkShape = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`/(?:d|folders)/([\w-]{2,})(?:/|$)`) })
 )
 
@@ -113,6 +119,14 @@ func parseRef(ref string) (id, key string, ok bool) {
 		id = "root"
 	}
 	return id, link.Query().Get("resourcekey"), idShape().MatchString(id)
+}
+
+// TabOf returns the id of the tab that a link to a Doc or a Sheet points at, if any.
+func TabOf(ref string) string {
+	if match := tabShape().FindStringSubmatch(ref); match != nil {
+		return match[1]
+	}
+	return ""
 }
 
 // item returns what an id or a link names, even if that is a shortcut.

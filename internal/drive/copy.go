@@ -19,8 +19,6 @@ type copyArgs struct {
 type copying struct {
 	Source, Folder File
 	File           newFile
-	// Keys open a source that is shared by an old link.
-	Keys []string
 }
 
 func copyTool() tool.Tool {
@@ -55,7 +53,7 @@ func (d *client) prepareCopy(ctx context.Context, args copyArgs) (w copying, err
 	if w.Folder, err = d.folder(ctx, access.DriveCreate, args.Parent); err != nil {
 		return w, err
 	}
-	w.File, w.Keys = newFile{Name: cmp.Or(args.Name, w.Source.Name), Type: w.Source.Type}, d.keys
+	w.File = newFile{Name: cmp.Or(args.Name, w.Source.Name), Type: w.Source.Type}
 	return w, d.reserve(ctx, w.Folder, &w.File)
 }
 
@@ -69,7 +67,6 @@ func (w copying) describe() tool.Effect {
 }
 
 func (d *client) checkCopy(ctx context.Context, w copying) error {
-	d.keys = w.Keys
 	if err := d.unchanged(ctx, access.DriveRead, w.Source); err != nil {
 		return err
 	}
@@ -77,7 +74,7 @@ func (d *client) checkCopy(ctx context.Context, w copying) error {
 }
 
 func (d *client) copy(ctx context.Context, w copying) (any, error) {
-	d.keys = w.Keys
+	d.keys = w.Source.Keys
 	metadata := d.metadata(w.Folder, w.File)
 	metadata.MimeType = "" // naming one asks for a conversion
 	return w.File.settle(d.Files.Copy(w.Source.ID, metadata).SupportsAllDrives(true).Fields(writtenFields).Context(ctx).Do())

@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	api "google.golang.org/api/drive/v3"
+	"google.golang.org/api/option"
 
 	"postern/internal/access"
 	"postern/internal/refusal"
@@ -21,6 +22,8 @@ type File struct {
 	Size     int64  `json:"size,omitempty"`
 	Version  int64  `json:"version"`
 	Modified string `json:"modified"`
+	// Keys open a file that is shared by an old link.
+	Keys []string `json:"keys,omitempty"`
 
 	// The rest is filled in for a write only. It is for the card and never for
 	// the assistant, who may not know the folders above its own.
@@ -48,7 +51,7 @@ func Open(ctx context.Context, c *tool.Call, op access.Op, ref string) (File, er
 	if err != nil {
 		return File{}, err
 	}
-	return fileOf(f), nil
+	return d.fileOf(f), nil
 }
 
 // Recheck is for a write's Check. It looks at f afresh and refuses if it has
@@ -63,8 +66,13 @@ func (f File) Recheck(ctx context.Context, c *tool.Call, op access.Op) (File, er
 	return d.recheck(ctx, op, f)
 }
 
-func fileOf(f *api.File) File {
-	return File{ID: f.Id, Name: f.Name, Type: f.MimeType, Link: f.WebViewLink, Size: f.Size, Version: f.Version, Modified: f.ModifiedTime}
+// Option connects the Docs or the Sheets API for requests about f.
+func (f File) Option(c *tool.Call) option.ClientOption {
+	return (&client{call: c, keys: f.Keys}).option()
+}
+
+func (d *client) fileOf(f *api.File) File {
+	return File{ID: f.Id, Name: f.Name, Type: f.MimeType, Link: f.WebViewLink, Size: f.Size, Version: f.Version, Modified: f.ModifiedTime, Keys: slices.Clone(d.keys)}
 }
 
 // writable returns what a write to ref would change: for a shortcut, its target.
@@ -100,7 +108,7 @@ func (d *client) freeze(ctx context.Context, op access.Op, ref string, f *api.Fi
 	if err != nil {
 		return File{}, err
 	}
-	file := fileOf(f)
+	file := d.fileOf(f)
 	file.Ancestors = line.ids()[1:]
 	if file.Path, err = d.path(ctx, f, nil); err != nil {
 		return File{}, err
@@ -112,6 +120,7 @@ func (d *client) freeze(ctx context.Context, op access.Op, ref string, f *api.Fi
 }
 
 func (d *client) recheck(ctx context.Context, op access.Op, was File) (File, error) {
+	d.keys = append(d.keys, was.Keys...)
 	now, err := d.writableItem(ctx, op, was.ID)
 	switch {
 	case err != nil:

@@ -121,11 +121,11 @@ func (d *client) listPermissions(ctx context.Context, args permissionsArgs) (per
 	if err != nil {
 		return permissionsResult{}, err
 	}
-	page, more, err := tool.Merge(ctx, tool.Calls{Each: []*tool.Call{d.call}}, args.Page,
-		func(ctx context.Context, _ *tool.Call, _ string, _ int) (tool.Listed[permission], error) {
-			all, err := d.permissions(ctx, f.Id)
-			return tool.Listed[permission]{Items: all}, err
-		}, nil)
+	all, err := d.permissions(ctx, f.Id)
+	if err != nil {
+		return permissionsResult{}, err
+	}
+	page, more, err := tool.PageOf(ctx, d.call, args.Page, tool.Listed[permission]{Items: all})
 	d.saw(f.Name, holders(page))
 	return permissionsResult{f.Id, page, more}, err
 }

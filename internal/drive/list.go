@@ -175,7 +175,7 @@ func (s *search) plan(ctx context.Context, c *tool.Call, args listArgs) (err err
 			return err
 		}
 		s.groups = [][]string{{parent.Id}}
-		return mustBeFolder(fileOf(parent))
+		return mustBeFolder(s.fileOf(parent))
 	case len(s.extent) > 0:
 		folders, err := s.foldersIn(ctx, s.extent)
 		s.groups = slices.AppendSeq([][]string{}, slices.Chunk(folders, perQuery))

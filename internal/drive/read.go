@@ -26,7 +26,7 @@ const (
 
 // Reader returns all the text of one of Google's own files, through that
 // editor's API, which knows tabs and has no export limit. The call may read the file.
-type Reader func(ctx context.Context, c *tool.Call, id string) (extract.Text, error)
+type Reader func(ctx context.Context, c *tool.Call, f File) (extract.Text, error)
 
 type readArgs struct {
 	fileArgs
@@ -90,7 +90,7 @@ func (d *client) read(ctx context.Context, f *api.File, reader Reader) (r readRe
 	var text extract.Text
 	switch {
 	case reader != nil:
-		text, err = reader(ctx, d.call, f.Id)
+		text, err = reader(ctx, d.call, d.fileOf(f))
 	case f.MimeType == typeSlides:
 		text, err = d.slides(ctx, f)
 	default:

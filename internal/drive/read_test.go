@@ -247,3 +247,16 @@ func TestAMailAttachesOnlyDriveFilesThatTheSessionMayRead(t *testing.T) {
 	r.session("work:gmail.send")
 	r.refused(refusal.Denied, "drive.read", "gmail_send", args{"to": "bo@example.com", "body": "Here", "attachments": mail(doc)["attachments"]})
 }
+
+func TestAnOldLinksKeyOpensADocOrASheetInEveryReader(t *testing.T) {
+	r := start(t)
+	zone := r.newZone("Zone")
+	for mediaType, readers := range map[string][]string{pretend.DocType: {"drive_read"}, pretend.SheetType: {"drive_read", "sheets_read"}} {
+		id := r.Work.AddFile(pretend.File{Name: "Survey", Type: mediaType, Content: "rails", Owner: "dana@example.com", ResourceKey: "0-key"})
+		link := "https://drive.google.com/open?id=" + id + "&resourcekey=0-key"
+		for _, reader := range readers {
+			r.holds(r.call(reader, args{"file_id": link}).raw, "rails")
+		}
+		r.holds(r.Work.File(r.write("drive_copy", args{"file_id": link, "parent_id": zone}).ID).Content, "rails")
+	}
+}

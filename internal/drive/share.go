@@ -96,7 +96,7 @@ func (d *client) prepareShare(ctx context.Context, args shareArgs) (w sharing, e
 			return w, refusal.New(refusal.Invalid, "%s already has the file as %s", email, had.Role).Then("Leave that address out.")
 		}
 		w.Emails, w.Had[email] = append(w.Emails, email), had.Role
-		if outsider(d.call.Account.Email, email) {
+		if message.Outsider(d.call.Account.Email, email) {
 			w.Outsiders = append(w.Outsiders, email)
 		}
 	}

@@ -5,19 +5,15 @@ import (
 	"context"
 	"fmt"
 	"slices"
-	"strings"
 
 	api "google.golang.org/api/drive/v3"
 
 	"postern/internal/card"
 	"postern/internal/google"
+	"postern/internal/message"
 )
 
-const (
-	permissionFields = "id,type,role,emailAddress,domain,displayName,expirationTime,permissionDetails(inherited)"
-	// maxNamed is how many outsiders a warning names before it counts the rest.
-	maxNamed = 10
-)
+const permissionFields = "id,type,role,emailAddress,domain,displayName,expirationTime,permissionDetails(inherited)"
 
 // permission is one grant of access to a file.
 type permission struct {
@@ -80,25 +76,13 @@ func (d *client) exposure(ctx context.Context, f *api.File) ([]string, error) {
 		switch me := d.call.Account.Email; {
 		case p.Type == "anyone":
 			warnings = append(warnings, fmt.Sprintf("Anyone with the link can open “%s”.", name))
-		case p.Type == "domain" && outsider(me, "@"+p.Domain), p.Email != "" && outsider(me, p.Email):
+		case p.Type == "domain" && message.Outsider(me, "@"+p.Domain), p.Email != "" && message.Outsider(me, p.Email):
 			outsiders = append(outsiders, p.who())
 		}
 	}
 	slices.Sort(outsiders)
-	if more := len(outsiders) - maxNamed; more > 0 {
-		outsiders = append(outsiders[:maxNamed], fmt.Sprintf("and %d more", more))
-	}
 	if len(outsiders) > 0 {
-		warnings = append(warnings, fmt.Sprintf("“%s” is shared with outsiders: %s.", name, strings.Join(outsiders, ", ")))
+		warnings = append(warnings, fmt.Sprintf("“%s” is shared with outsiders: %s.", name, card.Some(outsiders)))
 	}
 	return warnings, nil
-}
-
-// outsider reports whether address is outside the organisation of the account
-// me. A consumer account has none, so everybody else is.
-func outsider(me, address string) bool {
-	me, address = strings.ToLower(me), strings.ToLower(address)
-	_, domain, _ := strings.Cut(me, "@")
-	consumer := domain == "gmail.com" || domain == "googlemail.com"
-	return address != me && (consumer || !strings.HasSuffix(address, "@"+domain))
 }

@@ -2,6 +2,7 @@ package drive_test
 
 import (
 	"slices"
+	"strconv"
 	"strings"
 	"testing"
 
@@ -194,4 +195,21 @@ func TestAConflictOverItsOwnIDMeansDone(t *testing.T) {
 	zone := r.newZone("Zone")
 	r.Google.Fail("files.create", 1, pretend.FailAfter(409))
 	r.same(r.Work.File(r.write("drive_create", args{"name": "Folder", "type": "folder", "parent_id": zone}).ID).Name, "Folder")
+}
+
+func TestALinkToATabMeansThatTab(t *testing.T) {
+	r := start(t)
+	zone := r.newZone("Zone")
+	sheet := r.Work.AddFile(pretend.File{Name: "Sums", Type: pretend.SheetType, Parent: zone, Content: "first"})
+	link := "https://docs.google.com/spreadsheets/d/" + sheet + "/edit?gid=0#gid="
+	second := link + strconv.Itoa(r.Work.AddSheetTab(sheet, pretend.SheetTab{Title: "Q2", Content: "second"}))
+	r.write("sheets_write", args{"file_id": second, "action": "append", "values": [][]string{{"new"}}})
+	r.holds(r.call("sheets_read", args{"file_id": second, "range": "A:B"}).raw, `[["second"],["new"]]`)
+	r.holds(r.call("sheets_read", args{"file_id": second, "range": "Blad1"}).raw, `[["first"]]`)
+	r.refused(refusal.NotFound, "link points at", "sheets_read", args{"file_id": link + "987654"})
+
+	doc := r.Work.AddFile(pretend.File{Name: "Plan", Type: pretend.DocType, Parent: zone, Content: "first"})
+	tab := r.Work.AddDocTab(doc, pretend.DocTab{Title: "Notes", Content: "second"})
+	r.write("docs_edit", args{"file_id": "https://docs.google.com/document/d/" + doc + "/edit?tab=" + tab, "action": "append", "text": "new"})
+	r.holds(r.call("drive_read", args{"file_id": doc}).Text, "second\n\nnew")
 }

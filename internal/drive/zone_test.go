@@ -44,6 +44,16 @@ func TestTheNarrowScopeIsExplainedBeforeAnyCard(t *testing.T) {
 	r.write("drive_update", args{"file_id": theirs, "name": "x"})
 }
 
+func TestCreatingAZoneAgainReopensItsFolder(t *testing.T) {
+	r := start(t)
+	for _, name := range []string{"Assistant", "My Drive/Assistant"} {
+		r.Change(api.OpenZone{Account: "work", Folder: name, Create: true})
+	}
+	_, err := r.Try(api.OpenZone{Account: "work", Folder: "Projects/New", Create: true}, pretend.Consent{})
+	r.same(refusal.Is(err, refusal.Invalid), true)
+	r.same(len(r.Work.Files("root")), 1)
+}
+
 func TestAFolderIsNamedByNamePathOrLink(t *testing.T) {
 	r := start(t)
 	clients := r.Work.AddFolder("Clients", "")

@@ -161,7 +161,9 @@ const (
 func (c *call) reachFile(id, reach string) (*driveFile, error) {
 	f := c.account.findFile(id)
 	switch ours := f != nil && f.ours && c.hasScope("drive.file"); {
-	case f == nil, !ours && !c.hasScope(reachMetadata+" "+reach):
+	case f == nil, f.resourceKey != "" && !strings.Contains(c.request.Header.Get("X-Goog-Drive-Resource-Keys"), f.id+"/"+f.resourceKey):
+		return nil, fileNotFound(id)
+	case !ours && !c.hasScope(reachMetadata+" "+reach):
 		return nil, fileNotFound(id)
 	case !ours && !c.hasScope(reach):
 		return nil, newError(http.StatusForbidden, "appNotAuthorizedToFile",

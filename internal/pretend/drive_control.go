@@ -31,7 +31,7 @@ type File struct {
 	// ReadOnly lets the account neither change the file nor see who has it.
 	ReadOnly bool
 	Trashed  bool
-	// ResourceKey, if set, must come with every request to Drive for the file.
+	// ResourceKey, if set, must come with every request for the file.
 	ResourceKey string
 	// Shares are the file's own permissions, without the owner's and those it inherits.
 	Shares   []Share

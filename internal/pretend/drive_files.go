@@ -46,12 +46,9 @@ func driveRoutes() []route {
 // driveFile is reachFile for Drive's own routes, which hide shared drives from
 // a client that does not say that it knows of them.
 func (c *call) driveFile(id, reach string) (*driveFile, error) {
-	if f := c.account.findFile(id); f != nil {
-		unaware := f.driveID() != "" && c.query.Get("supportsAllDrives") != "true" && !strings.HasSuffix(c.request.URL.Path, "/export")
-		keyless := f.resourceKey != "" && !strings.Contains(c.request.Header.Get("X-Goog-Drive-Resource-Keys"), f.id+"/"+f.resourceKey)
-		if unaware || keyless {
-			return nil, fileNotFound(id)
-		}
+	unaware := c.query.Get("supportsAllDrives") != "true" && !strings.HasSuffix(c.request.URL.Path, "/export")
+	if f := c.account.findFile(id); f != nil && f.driveID() != "" && unaware {
+		return nil, fileNotFound(id)
 	}
 	return c.reachFile(id, reach)
 }

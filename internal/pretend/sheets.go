@@ -187,8 +187,8 @@ type SheetTab struct {
 	Rows, Columns int
 }
 
-// AddSheetTab adds a tab to a Sheet.
-func (a *Account) AddSheetTab(fileID string, given SheetTab) {
+// AddSheetTab adds a tab to a Sheet and returns its id.
+func (a *Account) AddSheetTab(fileID string, given SheetTab) int {
 	t, err := importTab(given.Content)
 	if err != nil {
 		panic("pretend: " + err.Error())
@@ -198,6 +198,7 @@ func (a *Account) AddSheetTab(fileID string, given SheetTab) {
 		t.rows, t.columns = cmp.Or(given.Rows, t.rows), cmp.Or(given.Columns, t.columns)
 		s.tabs = append(s.tabs, t)
 	})
+	return t.id
 }
 
 // RenameSheetTab gives a tab a new title. Here and below, an empty title is the first tab.

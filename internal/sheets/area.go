@@ -49,7 +49,7 @@ func (a area) below(n int) area {
 }
 
 // locate reads a range as people write it: a tab's title, quoted or not, cells
-// of the first tab, or both with "!" between. A title wins over cells of the
+// of the usual tab, or both with "!" between. A title wins over cells of the
 // same spelling, such as Q1. What the range leaves unsaid is zero in the area.
 func (b *book) locate(given string) (tab, area, error) {
 	if len(given) > maxRange {
@@ -65,6 +65,8 @@ func (b *book) locate(given string) (tab, area, error) {
 	t, known := b.titled(title)
 	a, valid := parseCells(cells)
 	switch {
+	case !known && title == "":
+		return t, a, refusal.New(refusal.NotFound, "the tab that the link points at is gone, or has no cells").Then("Name a tab in range, or give the Sheet's id alone.")
 	case !known:
 		return t, a, noTab(title)
 	case !valid && title == "":

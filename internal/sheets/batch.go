@@ -21,7 +21,7 @@ const (
 )
 
 func perform(ctx context.Context, c *tool.Call, ch change) (any, error) {
-	svc, err := api.NewService(ctx, c.Google.Option())
+	svc, err := api.NewService(ctx, ch.File.Option(c))
 	if err != nil {
 		return nil, err
 	}
@@ -41,7 +41,7 @@ func perform(ctx context.Context, c *tool.Call, ch change) (any, error) {
 }
 
 func find(ctx context.Context, c *tool.Call, ch change) (any, error) {
-	b, err := load(ctx, c, ch.File.ID, nil)
+	b, err := load(ctx, c, ch.File, nil)
 	if err != nil {
 		return nil, err
 	}

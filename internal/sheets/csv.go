@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	"postern/internal/drive"
 	"postern/internal/extract/visible"
 	"postern/internal/tool"
 )
@@ -18,8 +19,8 @@ const tabsAtOnce = 40
 // Sheet with more than a million cells, blank ones included, it returns the
 // first rows of each large tab and the range with which sheets_read goes on.
 // The caller has checked that the call may read the file.
-func CSV(ctx context.Context, c *tool.Call, id string) (visible.Text, error) {
-	b, err := load(ctx, c, id, nil)
+func CSV(ctx context.Context, c *tool.Call, f drive.File) (visible.Text, error) {
+	b, err := load(ctx, c, f, nil)
 	if err != nil {
 		return visible.Text{}, err
 	}
@@ -31,7 +32,7 @@ func CSV(ctx context.Context, c *tool.Call, id string) (visible.Text, error) {
 		for _, t := range tabs {
 			ranges = append(ranges, t.head(share).String())
 		}
-		got, err := b.service.Values.BatchGet(id).Ranges(ranges...).Context(ctx).Do()
+		got, err := b.service.Values.BatchGet(f.ID).Ranges(ranges...).Context(ctx).Do()
 		if err != nil {
 			return visible.Text{}, err
 		}

@@ -7,13 +7,9 @@ import (
 	"strings"
 	"sync"
 
-	"postern/internal/access"
 	"postern/internal/card"
 	"postern/internal/grid"
 )
-
-// maxListed is how many cells or functions a warning names.
-const maxListed = 8
 
 // The warnings that a formula can earn. Each takes the functions and the cells.
 const (
@@ -84,14 +80,6 @@ func warnOfFormulas(k *card.Card, rows [][]cell, name func(row, column int) stri
 	}
 	for _, warning := range slices.Sorted(maps.Keys(functions)) {
 		slices.Sort(functions[warning])
-		k.Warn(warning, some(functions[warning]), some(places[warning]))
+		k.Warn(warning, card.Some(slices.Compact(functions[warning])), card.Some(slices.Compact(places[warning])))
 	}
-}
-
-// some lists the first few of names, in which repeats stand together.
-func some(names []string) string {
-	if names = slices.Compact(names); len(names) > maxListed {
-		return access.Join(names[:maxListed]) + " and " + card.Count(len(names)-maxListed, "other")
-	}
-	return access.Join(names)
 }

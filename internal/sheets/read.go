@@ -10,6 +10,7 @@ import (
 	"unicode/utf8"
 
 	"postern/internal/access"
+	"postern/internal/drive"
 	"postern/internal/extract/visible"
 	"postern/internal/grid"
 	"postern/internal/refusal"
@@ -61,10 +62,11 @@ func read(ctx context.Context, c *tool.Call, args readArgs) (readResult, error) 
 	if err != nil {
 		return result, err
 	}
-	b, err := load(ctx, c, f.ID, nil)
+	b, err := load(ctx, c, f, nil)
 	if err != nil {
 		return result, err
 	}
+	b.linked = drive.TabOf(args.File)
 	t, wanted, err := b.locate(args.Range)
 	if err != nil {
 		return result, err

@@ -4,6 +4,7 @@ package sheets
 import (
 	"context"
 	"slices"
+	"strconv"
 	"strings"
 
 	"google.golang.org/api/googleapi"
@@ -37,6 +38,8 @@ type book struct {
 	// others are the titles of those.
 	others []string
 	marks  []*api.DeveloperMetadata
+	// linked is the id of the tab that the caller's link points at, if any.
+	linked string
 }
 
 type tab struct {
@@ -54,12 +57,12 @@ const (
 )
 
 // load reads a Sheet's outline. Given an area, it reads that one tab with those cells.
-func load(ctx context.Context, c *tool.Call, id string, cells *area) (*book, error) {
-	svc, err := api.NewService(ctx, c.Google.Option())
+func load(ctx context.Context, c *tool.Call, f drive.File, cells *area) (*book, error) {
+	svc, err := api.NewService(ctx, f.Option(c))
 	if err != nil {
 		return nil, err
 	}
-	call, fields := svc.Spreadsheets.Get(id), googleapi.Field(outline)
+	call, fields := svc.Spreadsheets.Get(f.ID), googleapi.Field(outline)
 	if cells != nil {
 		call, fields = call.Ranges(cells.String()), withCells
 	}
@@ -67,7 +70,7 @@ func load(ctx context.Context, c *tool.Call, id string, cells *area) (*book, err
 	if err != nil {
 		return nil, err
 	}
-	b := &book{id: id, service: svc.Spreadsheets, marks: got.DeveloperMetadata}
+	b := &book{id: f.ID, service: svc.Spreadsheets, marks: got.DeveloperMetadata}
 	for _, s := range got.Sheets {
 		p := s.Properties
 		if p.SheetType != "GRID" {
@@ -83,9 +86,11 @@ func load(ctx context.Context, c *tool.Call, id string, cells *area) (*book, err
 	return b, nil
 }
 
-// tab returns the tab with that title, in any case and as it is or as it is shown, or the first visible one for none.
+// tab returns the tab with that title, in any case and as it is or as it is shown, or for none
+// the one that the link points at, or else the first visible one.
 func (b *book) tab(title string) (tab, bool) {
-	i := slices.IndexFunc(b.tabs, func(t tab) bool { return title == "" && !t.Hidden || strings.EqualFold(t.Title, title) })
+	usual := func(t tab) bool { return b.linked == "" && !t.Hidden || b.linked == strconv.FormatInt(t.ID, 10) }
+	i := slices.IndexFunc(b.tabs, func(t tab) bool { return title == "" && usual(t) || strings.EqualFold(t.Title, title) })
 	if i < 0 {
 		i = slices.IndexFunc(b.tabs, func(t tab) bool { return strings.EqualFold(visible.Line(t.Title).Text, title) })
 	}

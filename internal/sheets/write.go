@@ -74,10 +74,11 @@ func prepare(ctx context.Context, c *tool.Call, args writeArgs) (ch change, err 
 	if ch.File, err = open(ctx, c, access.DriveUpdate, args.File); err != nil {
 		return ch, err
 	}
-	b, err := load(ctx, c, ch.File.ID, nil)
+	b, err := load(ctx, c, ch.File, nil)
 	if err != nil {
 		return ch, err
 	}
+	b.linked = drive.TabOf(args.File)
 	var named area
 	if ch.Tab, named, err = b.locate(args.Range); err != nil {
 		return ch, err
@@ -158,7 +159,7 @@ func (ch change) look(ctx context.Context, c *tool.Call) (tab, error) {
 	if watched.empty() {
 		cells = nil
 	}
-	b, err := load(ctx, c, ch.File.ID, cells)
+	b, err := load(ctx, c, ch.File, cells)
 	if google.Status(err) == http.StatusBadRequest { // the tab's title no longer names one
 		return tab{}, changed("the tab was renamed or removed")
 	} else if err != nil {
