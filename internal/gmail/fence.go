@@ -53,7 +53,17 @@ func (f fence) resources(labels ...label) []string {
 func (f fence) holds(labels []label) bool { return f.extent.Covers(f.resources(labels...)...) }
 
 // shows reports whether the session may learn of a label.
-func (f fence) shows(l label) bool { return f.open() || len(f.resources(l)) > 0 }
+func (f fence) shows(l label) bool { return f.open() || f.bounds(l) }
+
+// bounds reports whether l bears on what is inside.
+func (f fence) bounds(l label) bool { return len(f.resources(l)) > 0 }
+
+// bounding returns those of labels that any of the fences depends on.
+func bounding(labels []label, fences ...fence) []label {
+	return slices.DeleteFunc(slices.Clone(labels), func(l label) bool {
+		return !slices.ContainsFunc(fences, func(f fence) bool { return f.bounds(l) })
+	})
+}
 
 // admit returns why m cannot be used, or nil. what names m as the caller did.
 // Behind a fence, a mail that does not exist is refused like one outside.
@@ -69,7 +79,7 @@ func (f fence) admitID(ctx context.Context, box mailbox, what, id string) error 
 	if f.open() {
 		return nil
 	}
-	mails, err := box.summaries(ctx, []string{id})
+	mails, err := box.survey(ctx, []string{id}, nil, 1) // one mail is always read
 	if err != nil {
 		return err
 	}

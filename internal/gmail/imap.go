@@ -93,7 +93,7 @@ func byNumber(mails []mailhost.Mail) map[uint64]mailhost.Mail {
 	return byID
 }
 
-func (x imap) summaries(ctx context.Context, ids []string) ([]mail, error) {
+func (x imap) survey(ctx context.Context, ids []string, _ []label, _ int) ([]mail, error) {
 	return x.messages(ctx, ids, mailhost.Heading)
 }
 

@@ -23,9 +23,12 @@ type mailbox interface {
 
 	// search returns a page of summaries, newest first, and the next page's token.
 	search(ctx context.Context, s search) (page []mail, next string, err error)
-	// summaries and read answer every id, in order. summaries may leave out the
-	// snippet and DraftID. read adds the raw bytes, and may leave out header and snippet.
-	summaries(ctx context.Context, ids []string) ([]mail, error)
+	// survey and read answer every id, in order. survey gives labels, time and
+	// header. Where that would take too long it gives them for sample mails or more,
+	// and leaves the rest unread: with no header, only those labels that are in
+	// among, and no word on whether they exist.
+	survey(ctx context.Context, ids []string, among []label, sample int) ([]mail, error)
+	// read gives the raw bytes, and may leave out header and snippet.
 	read(ctx context.Context, ids []string) ([]mail, error)
 	// thread returns the ref, labels, time and size of a thread's mails, oldest first.
 	thread(ctx context.Context, id string) ([]mail, error)

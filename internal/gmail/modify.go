@@ -20,6 +20,8 @@ const (
 	maxModified     = 1000
 	maxLabelChanges = 100
 	maxLabelName    = 225
+	// cardSample is how many messages are read anew for one card: half a minute's quota.
+	cardSample = 150
 )
 
 type modifyArgs struct {
@@ -41,8 +43,13 @@ type triage struct {
 	Create []string
 }
 
-// triaged is one message as its card lists it.
+// triaged is one message as its card lists it. Of an unread one, only ID is known.
 type triaged struct{ ID, From, Subject, Date string }
+
+func (m triaged) unread() bool { return m.Date == "" }
+
+// shown returns the messages that the card can name.
+func (t triage) shown() []triaged { return slices.DeleteFunc(slices.Clone(t.Mails), triaged.unread) }
 
 func (t triage) ids() []string { return each(t.Mails, func(m triaged) string { return m.ID }) }
 
@@ -143,11 +150,11 @@ func prepareModify(ctx context.Context, c *tool.Call, args modifyArgs) (triage, 
 	if err := t.resolve(labels, add, remove); err != nil {
 		return t, err
 	}
-	mails, err := box.summaries(ctx, ids)
+	f := fenceOf(c, access.GmailModify)
+	mails, err := box.survey(ctx, ids, bounding(labels, f), cardSample)
 	if err != nil {
 		return t, err
 	}
-	f := fenceOf(c, access.GmailModify)
 	for _, m := range mails {
 		if f.open() && refusal.Is(m.err, refusal.NotFound) {
 			return t, refusal.New(refusal.NotFound, "%s has no message %s", c.Account.Alias, m.ID).Then("Nothing was changed. Leave it out and ask again.")
@@ -155,8 +162,15 @@ func prepareModify(ctx context.Context, c *tool.Call, args modifyArgs) (triage, 
 		if err := f.admit("the message "+m.ID, m); err != nil {
 			return t, err
 		}
+		if m.header == nil {
+			t.Mails = append(t.Mails, triaged{ID: m.ID})
+			continue
+		}
 		date := m.received.In(c.Now.Location()).Format("2 Jan 2006")
 		t.Mails = append(t.Mails, triaged{m.ID, addressLine(m.header.From, sourceWidth), clip(m.header.Subject, sourceWidth), date})
+	}
+	if len(t.shown()) == 0 {
+		return t, refusal.New(refusal.RateLimited, "none of the messages could be read for the card within Gmail's quota").Then("Ask again in a minute.")
 	}
 	return t, nil
 }
@@ -181,7 +195,7 @@ func checkModify(ctx context.Context, c *tool.Call, t triage) error {
 	if own.open() && reading.open() {
 		return nil
 	}
-	mails, err := box.summaries(ctx, t.ids())
+	mails, err := box.survey(ctx, t.ids(), bounding(labels, own, reading), 0)
 	if err != nil {
 		return err
 	}
@@ -231,7 +245,7 @@ func action(l label, add bool) string {
 }
 
 func describeModify(t triage) tool.Effect {
-	count := card.Count(len(t.Mails), "message")
+	count, shown := card.Count(len(t.Mails), "message"), t.shown()
 	steps := slices.Concat(
 		each(t.Create, func(name string) string { return fmt.Sprintf("Create the new label %q and add it", name) }),
 		each(t.Add, func(l label) string { return action(l, true) }),
@@ -239,9 +253,14 @@ func describeModify(t triage) tool.Effect {
 	)
 	k := card.Card{Kind: card.Mail, Title: "Change " + count, Tables: []card.Table{{
 		Title: count, Header: []string{"From", "Subject", "Date"},
-		Rows: each(t.Mails, func(m triaged) []string { return []string{m.From, m.Subject, m.Date} }),
+		Rows: each(shown, func(m triaged) []string { return []string{m.From, m.Subject, m.Date} }),
 	}}}
 	k.Add("Action", steps...)
+	if unread := len(t.Mails) - len(shown); unread > 0 {
+		k.Tables[0].Title = fmt.Sprintf("%d of the %s", len(shown), count)
+		k.Warnings = append(k.Warnings, fmt.Sprintf("This also changes %s not shown here, because Google lets only about 300 be read in a minute. "+
+			"Shown are those that were listed lately, and others picked at random. To see them all, deny and have the assistant list them first.", card.Count(unread, "message")))
+	}
 	if systemLabel(labelTrash).in(t.Add) || systemLabel(labelSpam).in(t.Add) {
 		k.Note("Gmail deletes mail in trash and spam for good after 30 days.")
 	}
@@ -253,10 +272,12 @@ type modifyResult struct {
 	Added    []string `json:"added,omitempty"`
 	Removed  []string `json:"removed,omitempty"`
 	Created  []string `json:"created,omitempty"`
+	// Unchecked counts the unread among Modified. Gmail passes over an id that does not exist.
+	Unchecked int `json:"ids_not_checked,omitempty"`
 }
 
 func (t triage) result() modifyResult {
-	return modifyResult{len(t.Mails), slices.Concat(each(t.Add, labelName), t.Create), each(t.Remove, labelName), t.Create}
+	return modifyResult{len(t.Mails), slices.Concat(each(t.Add, labelName), t.Create), each(t.Remove, labelName), t.Create, len(t.Mails) - len(t.shown())}
 }
 
 // adding returns all the labels to add, and calls missing for each of Create that does not exist.
@@ -312,7 +333,7 @@ func findModify(ctx context.Context, c *tool.Call, t triage) (any, error) {
 	if err != nil {
 		return nil, err
 	}
-	mails, err := box.summaries(ctx, t.ids())
+	mails, err := box.survey(ctx, t.ids(), slices.Concat(add, t.Remove), 0)
 	if err != nil {
 		return nil, err
 	}

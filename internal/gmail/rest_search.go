@@ -19,9 +19,6 @@ import (
 )
 
 const (
-	// maxFresh is how many summaries, asked for by id, are read afresh. More
-	// would not fit in the minute's quota for long, so they come through the cache.
-	maxFresh = 49
 	// maxCachedHeader keeps a stranger's huge header out of the cache.
 	maxCachedHeader = 16 << 10 // bytes
 	// maxSnippetSource is the most HTML that is read for a snippet.
@@ -46,7 +43,7 @@ func (r rest) search(ctx context.Context, s search) ([]mail, string, error) {
 	if err != nil {
 		return nil, "", err
 	}
-	mails, drafts, err := r.cached(ctx, now, each(page.refs(), refID), draftsPath)
+	mails, drafts, err := r.cached(ctx, now, each(page.refs(), refID))
 	if err != nil {
 		return nil, "", err
 	}
@@ -57,18 +54,6 @@ func (r rest) search(ctx context.Context, s search) ([]mail, string, error) {
 
 func labelID(l label) string { return l.ID }
 func refID(r ref) string     { return r.ID }
-
-func (r rest) summaries(ctx context.Context, ids []string) ([]mail, error) {
-	if len(ids) <= maxFresh {
-		return r.messages(ctx, ids, headerPath)
-	}
-	now, _, err := r.catchUp(ctx)
-	if err != nil {
-		return nil, err
-	}
-	mails, _, err := r.cached(ctx, now, ids, "")
-	return mails, err
-}
 
 // moment is the mailbox as of one round trip.
 type moment struct {
@@ -109,8 +94,8 @@ func (r rest) catchUp(ctx context.Context, paths ...string) (moment, []google.Pa
 }
 
 // cached returns the summary of each id, reading only those that the cache
-// lacks. If it reads any, it also reads the path along, unless that is empty.
-func (r rest) cached(ctx context.Context, now moment, ids []string, along string) ([]mail, *google.Part, error) {
+// lacks. If it reads any, it also returns the answer to draftsPath.
+func (r rest) cached(ctx context.Context, now moment, ids []string) ([]mail, *google.Part, error) {
 	cache := tool.Remember[summaryCache](r.c)
 	mails := make([]mail, len(ids))
 	var lacking []int
@@ -121,8 +106,8 @@ func (r rest) cached(ctx context.Context, now moment, ids []string, along string
 			lacking, paths = append(lacking, i), append(paths, "messages/"+id+"?format=full")
 		}
 	}
-	if len(paths) > 0 && along != "" {
-		paths = append(paths, along)
+	if len(paths) > 0 {
+		paths = append(paths, draftsPath)
 	}
 	parts, err := r.get(ctx, paths...)
 	if err != nil {

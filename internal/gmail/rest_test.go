@@ -166,3 +166,35 @@ func TestDriveFileIsAttachedOnlyWithLeaveToReadIt(t *testing.T) {
 		equal(t, []string{m.Attachments[0].Filename, string(m.Attachments[0].Bytes())}, []string{"plan.txt", "Total 42"})
 	}
 }
+
+func TestThousandUnlistedMessagesFitInAMinutesQuota(t *testing.T) {
+	d := newDesk(t, signedIn)
+	d.work.SeedMail(1000)
+	all := mapped(d.work.Mails(""), func(m pretend.Mail) string { return m.ID })
+	s := d.session("work:gmail.modify:INBOX")
+	op := s.ask("gmail_modify", args{"message_ids": all, "archive": true})
+	k := d.card(op)
+	equal(t, []any{k.Title, k.Tables[0].Title, len(k.Tables[0].Rows)}, []any{"Change 1000 messages", "150 of the 1000 messages", 150})
+	contains(t, strings.Join(k.Warnings, " "), "also changes 850 messages")
+	d.failNextWrite(pretend.DropAfter())
+	d.approve(op)
+	contains(t, s.await(op, "done").text, `"ids_not_checked":850`)
+	equal(t, []any{len(d.work.Mails("in:inbox")), d.work.QuotaUsed("gmail") < 4000}, []any{0, true})
+}
+
+func TestUnlistedMessagesOfALargeChangeAreHeldToTheLabel(t *testing.T) {
+	d := newDesk(t, signedIn)
+	d.work.SeedMail(999)
+	inbox := mapped(d.work.Mails(""), func(m pretend.Mail) string { return m.ID })
+	mixed := append([]string{d.add(mail{}, "Private").ID}, inbox...)
+	s := d.session("work:gmail.modify:INBOX")
+	s.refused("gmail_modify", args{"message_ids": mixed, "star": true}, refusal.Denied)
+	d.session("work:gmail.modify", "work:gmail.read:INBOX").refused("gmail_modify", args{"message_ids": mixed, "archive": false}, refusal.Denied)
+
+	op := s.ask("gmail_modify", args{"message_ids": inbox, "star": true})
+	must(t, d.work.Relabel(inbox[500], nil, []string{"INBOX"}))
+	equal(t, []any{s.approved(op).Status, len(d.work.Mails("is:starred"))}, []any{"stopped", 0})
+
+	d.google.Configure(func(s *pretend.Settings) { s.MaxMailPage = 10 })
+	s.refused("gmail_modify", args{"message_ids": inbox[:500], "star": true}, refusal.TooLarge)
+}

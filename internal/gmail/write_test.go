@@ -303,7 +303,8 @@ func TestThousandMessagesGoOnOneCard(t *testing.T) {
 	suite(t, func(t *testing.T, d *desk) {
 		d.work.SeedMail(1001)
 		all := mapped(d.work.Mails(""), func(m pretend.Mail) string { return m.ID })
-		s := d.session("work:gmail.modify")
+		s := d.session("work:gmail.modify", "work:gmail.read")
+		s.all(args{"max_results": 100})
 		s.refused("gmail_modify", args{"message_ids": all, "archive": true}, refusal.TooLarge)
 		op := s.ask("gmail_modify", args{"message_ids": all[:1000], "archive": true})
 		equal(t, len(d.card(op).Tables[0].Rows), 1000)

@@ -10,7 +10,7 @@ func gmailRoutes() []Route {
 		{Method: "GET", Host: hostGmail, Path: me + "/history", Cost: 2, Ops: anyOf(read, modify)},
 		{Method: "GET", Host: hostGmail, Path: me + "/labels", Cost: 1, Ops: anyOf(read, modify)},
 		{Method: "GET", Host: hostGmail, Path: me + "/settings/sendAs", Cost: 1, Ops: anyOf(read, draft, send)},
-		{Method: "GET", Host: hostGmail, Path: me + "/messages", Cost: 5, Ops: anyOf(read)},
+		{Method: "GET", Host: hostGmail, Path: me + "/messages", Cost: 5, Ops: anyOf(read, modify)},
 		{Method: "GET", Host: hostGmail, Path: me + "/messages/*", Cost: 20, Ops: anyOf(read, modify)},
 		{Method: "GET", Host: hostGmail, Path: me + "/threads/*", Cost: 40, Ops: anyOf(read)},
 		{Method: "GET", Host: hostGmail, Path: me + "/drafts", Cost: 5, Ops: anyOf(read, draft, send)},
