@@ -191,9 +191,9 @@ func (r reader) thread(ctx context.Context, id string) (several, error) {
 		return several{}, err
 	}
 	room, frame := r.budget(out, ids)
-	shown := foldEnd(views, room, frame)
-	if len(shown) == 1 {
-		if err := shown[0].fit(0, room-frame(shown[0])); err != nil {
+	shown, first := foldEnd(views, room, frame)
+	if len(shown) > 0 {
+		if err := shown[0].fit(0, first); err != nil {
 			return several{}, err
 		}
 	}
@@ -216,26 +216,33 @@ func (r reader) members(ctx context.Context, id string) ([]mail, error) {
 }
 
 // foldEnd returns the longest end of a thread that fits in room once repeated
-// quotes are folded, or else its last message. A quote is folded only if what
-// it repeats is shown.
-func foldEnd(views []view, room int, frame func(view) int) []view {
-	for {
+// quotes are folded, or else its last message, and the room for its first body.
+// A quote is folded only if what it repeats is in that end. So the first body
+// keeps its quote of all that was dropped, and may have to be cut.
+func foldEnd(views []view, room int, frame func(view) int) (shown []view, first int) {
+	for least := room; len(views) > 0; {
 		folded := message.FoldQuotes(each(views, func(v view) string { return v.Body }))
 		start, left := len(views), room
 		for ; start > 0; start-- {
-			if left -= frame(views[start-1]) + weight(folded[start-1]); left < 0 && start < len(views) {
+			body := weight(folded[start-1])
+			if start == 1 {
+				body = min(body, least)
+			}
+			first = left - frame(views[start-1])
+			if left = first - body; left < 0 && start < len(views) {
 				break
 			}
 		}
 		if start == 0 {
-			shown := slices.Clone(views)
+			shown = slices.Clone(views)
 			for i := range shown {
 				shown[i].Body = folded[i]
 			}
-			return shown
+			return shown, first
 		}
-		views = views[start:]
+		views, least = views[start:], weight(folded[start])
 	}
+	return nil, 0
 }
 
 func viewID(v view) string { return v.ID }

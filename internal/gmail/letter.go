@@ -185,8 +185,13 @@ func (l letter) result(ctx context.Context, c *tool.Call, at ref, err error) (an
 		out.Warnings = append(out.Warnings, "The draft "+l.At.DraftID+" may still be in Drafts as it was. Do not send it; the person can discard it in Gmail.")
 	}
 	if now := l.Content; !l.Unseen {
-		out.From, out.Subject, out.Attachments = now.From, clip(now.Subject, readWidth), now.Attachments
-		out.To, out.Cc, out.Bcc = strings.Join(now.To, ", "), strings.Join(now.Cc, ", "), strings.Join(now.Bcc, ", ")
+		line := func(list []string) string { return clip(strings.Join(list, ", "), readWidth) }
+		out.From, out.Subject = now.From, clip(now.Subject, readWidth)
+		out.To, out.Cc, out.Bcc = line(now.To), line(now.Cc), line(now.Bcc)
+		out.Attachments = fitting(now.Attachments, attachmentRoom)
+		if more := len(now.Attachments) - len(out.Attachments); more > 0 {
+			out.Warnings = append(out.Warnings, fmt.Sprintf("The mail has %d more attachments than are listed here.", more))
+		}
 	}
 	return out, nil
 }

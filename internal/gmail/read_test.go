@@ -247,3 +247,16 @@ func TestMailAtGmailsSizeLimitReadsWhole(t *testing.T) {
 		equal(t, string(saved) == data, true)
 	})
 }
+
+func TestLongChainOfQuotesShowsManyOfItsLatestMessages(t *testing.T) {
+	suite(t, func(t *testing.T, d *desk) {
+		last, body := d.add(mail{Subject: "Plan", ID: "0"}), ""
+		for i := 1; i < 50; i++ {
+			body = fmt.Sprintf("Answer %d %s\n> %s", i, strings.Repeat("word ", 80), strings.ReplaceAll(body, "\n", "\n> "))
+			last = d.add(mail{Subject: "Re: Plan", ID: fmt.Sprint(i), Headers: fmt.Sprintf("In-Reply-To: <%d@example.com>", i-1), Body: body})
+		}
+		got := d.session("work:gmail.read").ok("gmail_get", args{"thread_id": last.ThreadID})
+		n := len(got.Messages)
+		equal(t, []any{n > 10, n + len(got.Omitted), got.Messages[n-1].ID, got.Messages[0].Truncated, len(got.text) < 20_000}, []any{true, 50, last.ID, true, true})
+	})
+}

@@ -8,6 +8,7 @@ import (
 	"strconv"
 	"strings"
 	"sync"
+	"time"
 
 	api "google.golang.org/api/gmail/v1"
 
@@ -22,7 +23,9 @@ const (
 	// maxCachedHeader keeps a stranger's huge header out of the cache.
 	maxCachedHeader = 16 << 10 // bytes
 	// maxSnippetSource is the most HTML that is read for a snippet.
-	maxSnippetSource = 1 << 20 // bytes
+	maxSnippetSource = 512 << 10 // bytes
+	// snippetTime is how long one page may spend on HTML. Later hits of it come without a snippet.
+	snippetTime = 5 * time.Second
 )
 
 // search takes one round trip for the ids and what has changed, and one more
@@ -113,9 +116,10 @@ func (r rest) cached(ctx context.Context, now moment, ids []string) ([]mail, *go
 	if err != nil {
 		return nil, nil, err
 	}
+	start := time.Now()
 	for n, i := range lacking {
 		var small bool
-		if mails[i], small = decodeSummary(ids[i], parts[n]); small {
+		if mails[i], small = decodeSummary(ids[i], parts[n], time.Since(start) > snippetTime); small {
 			cache.keep(now.historyID, mails[i])
 		}
 	}
@@ -128,7 +132,7 @@ func (r rest) cached(ctx context.Context, now moment, ids []string) ([]mail, *go
 
 // decodeSummary reads a message in the full format, which has the bodies but
 // not the attachments. It reports whether the summary is fit for the cache.
-func decodeSummary(id string, part google.Part) (mail, bool) {
+func decodeSummary(id string, part google.Part, hurried bool) (mail, bool) {
 	m, err := decode[api.Message](part)
 	if err == nil && (m.Id == "" || m.Payload == nil) {
 		err = garbled(nil)
@@ -145,6 +149,8 @@ func decodeSummary(id string, part google.Part) (mail, bool) {
 	// Gmail's own snippet of HTML includes what the HTML hides.
 	if body := htmlBody(m.Payload); body == nil {
 		out.snippet = visible.Line(html.UnescapeString(m.Snippet)).Text
+	} else if hurried {
+		return out, false
 	} else if source, err := decodeBytes(body.Data); err == nil && len(source) <= maxSnippetSource {
 		out.snippet = message.Snippet(visible.HTML(string(source)).Text)
 	}

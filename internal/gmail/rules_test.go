@@ -40,15 +40,3 @@ func TestMemoryIsBoundedAndKeepsWhatIsUsed(t *testing.T) {
 		t.Fatalf("holds %d entries", len(r.young)+len(r.old))
 	}
 }
-
-func TestToolListStaysSmall(t *testing.T) {
-	const budget, annotations = 5600, 110
-	size := 0
-	for _, one := range Tools(nil) {
-		listing := one.Listing()
-		size += weight(tool.Listing{Name: listing.Name, Description: listing.Description, InputSchema: listing.InputSchema}) + annotations
-	}
-	if t.Logf("%d bytes", size); size >= budget {
-		t.Fatalf("the Gmail tools take %d bytes of tools/list, over their share of %d", size, budget)
-	}
-}

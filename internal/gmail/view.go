@@ -106,15 +106,21 @@ func (f fence) view(m mail, maxChars int) (view, error) {
 		Cc: clip(message.Join(header.Cc), width), Bcc: clip(message.Join(header.Bcc), width), ReplyTo: clip(message.Join(header.ReplyTo), width),
 		Body: parsed.Body, BodyType: parsed.BodyType,
 	}
-	room := max(attachmentRoom, maxChars)
-	for i, a := range each(parsed.Attachments, attachmentOf) {
-		if room -= weight(a); room < 0 {
-			v.Notes = append(v.Notes, fmt.Sprintf("%d more attachments are not listed; a larger max_chars lists them.", len(parsed.Attachments)-i))
-			break
-		}
-		v.Attachments = append(v.Attachments, a)
+	v.Attachments = fitting(each(parsed.Attachments, attachmentOf), max(attachmentRoom, maxChars))
+	if more := len(parsed.Attachments) - len(v.Attachments); more > 0 {
+		v.Notes = append(v.Notes, fmt.Sprintf("%d more attachments are not listed; a larger max_chars lists them.", more))
 	}
 	return v, nil
+}
+
+// fitting returns as many of list as fit in room characters.
+func fitting(list []attachment, room int) []attachment {
+	for i, a := range list {
+		if room -= weight(a); room < 0 {
+			return list[:i]
+		}
+	}
+	return list
 }
 
 // weight is the characters that v takes in an answer.

@@ -333,3 +333,17 @@ func TestCardSaysWhereAnAddressWasFirstSeen(t *testing.T) {
 		equal(t, len(d.card(s.ask("gmail_send", args{"to": "friend@example.com"})).Warnings), 0)
 	})
 }
+
+func TestResultOfAMailWithHundredsOfPartsAndPeopleStaysShort(t *testing.T) {
+	suite(t, func(t *testing.T, d *desk) {
+		var parts, people []string
+		for i := range 400 {
+			parts = append(parts, file(fmt.Sprint("one of many files ", i), "text/plain", "x"))
+			people = append(people, fmt.Sprintf("One of very many people <person%d@example.com>", i))
+		}
+		id := d.add(mail{Content: multi("mixed", parts...)}).ID
+		got := d.session("work:*").ok("gmail_draft_create", args{"forward_message_id": id, "to": people})
+		contains(t, got.text, "more attachments", "more characters")
+		equal(t, len(got.text) < 20_000, true)
+	})
+}

@@ -57,7 +57,7 @@ func (m *Message) read(e *entity) body {
 func (m *Message) readText(e *entity) body {
 	var data bytes.Buffer
 	_, whole := e.decodeTo(&data)
-	source := visible.Decode(data.Bytes(), e.params["charset"])
+	source := visible.Decode(data.Bytes(), token(e.params["charset"]))
 	b := body{mediaType: e.mediaType, part: e.id, notes: source.Notes}
 	if !whole {
 		b.notes = append(b.notes, fmt.Sprintf("Part %s is damaged, so its text may be incomplete.", e.id))
@@ -73,10 +73,37 @@ func (m *Message) readText(e *entity) body {
 		}
 	} else {
 		b.plain = strings.ReplaceAll(source.Text, "\r\n", "\n")
+		if token(e.params["format"]) == "flowed" {
+			b.plain = unflow(b.plain, token(e.params["delsp"]) == "yes")
+		}
 		text = visible.Plain(b.plain)
 	}
 	b.text, b.notes = strings.TrimRightFunc(strings.TrimLeft(text.Text, "\n"), unicode.IsSpace), append(b.notes, text.Notes...)
 	return b
+}
+
+// unflow joins the lines that RFC 3676 broke. With deleteSpace, a break may be inside a word or a link.
+func unflow(text string, deleteSpace bool) string {
+	var lines []string
+	open := -1 // the depth of quotation of a line that goes on
+	for line := range strings.SplitSeq(text, "\n") {
+		words := strings.TrimLeft(line, ">")
+		depth := len(line) - len(words)
+		words = strings.TrimPrefix(words, " ")
+		if depth != open || words == "-- " {
+			lines = append(lines, "\n")
+			if depth > 0 {
+				lines = append(lines, strings.Repeat(">", depth)+" ")
+			}
+		}
+		if open = -1; strings.HasSuffix(words, " ") && words != "-- " {
+			if open = depth; deleteSpace {
+				words = words[:len(words)-1]
+			}
+		}
+		lines = append(lines, words)
+	}
+	return strings.Join(lines[1:], "")
 }
 
 // choose picks among alternatives the one that a person's mail program shows:

@@ -131,7 +131,7 @@ func splitParts(body []byte, boundary string, most int) (parts [][]byte, closed 
 // decodeTo writes the body without its transfer encoding, as far as it can be
 // read. The character set is left alone, so that a file keeps its bytes.
 func (e *entity) decodeTo(w io.Writer) (size int64, whole bool) {
-	encoding := strings.ToLower(e.fields.get("Content-Transfer-Encoding"))
+	encoding := token(e.fields.get("Content-Transfer-Encoding"))
 	var body io.Reader = bytes.NewReader(e.body)
 	switch encoding {
 	case "quoted-printable":
@@ -195,7 +195,13 @@ func parseParams(value string) (string, params) {
 			p[key] = value
 		}
 	}
-	return strings.ToLower(strings.TrimSpace(first)), p
+	return token(first), p
+}
+
+// token returns a type or an encoding without the comment that may follow it.
+func token(value string) string {
+	value, _, _ = strings.Cut(value, "(")
+	return strings.ToLower(strings.TrimSpace(value))
 }
 
 // text returns a parameter that may be split and encoded by RFC 2231 or RFC 2047.

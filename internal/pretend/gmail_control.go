@@ -26,7 +26,7 @@ func (m Mail) Header(name string) string { return decodeWords(splitLetter(m.Raw)
 
 // SentMail is a mail that left an account.
 type SentMail struct {
-	// Via is "messages.send", "drafts.send", "smtp" or "web".
+	// Via is "messages.send", "drafts.send" or "smtp".
 	Via string
 	// ID and ThreadID are those of the copy in Sent.
 	ID, ThreadID string
@@ -161,19 +161,6 @@ func (a *Account) EditDraft(draftID string, raw []byte) error {
 	old, err := a.mail.findDraft(draftID)
 	if err == nil {
 		a.saveDraft(draftID, splitLetter(raw).withoutCustomHeaders(), old.thread)
-	}
-	return err
-}
-
-// SendDraft sends a draft as Gmail's web page does, losing its X- headers.
-func (a *Account) SendDraft(draftID string) error {
-	defer a.lock()()
-	draft, err := a.mail.findDraft(draftID)
-	if err != nil {
-		return err
-	}
-	if _, err = a.send("web", draft.raw, draft.thread, true); err == nil {
-		a.mail.remove(draft)
 	}
 	return err
 }

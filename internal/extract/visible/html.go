@@ -18,7 +18,9 @@ const (
 	nodeBytes = 256
 	// maxStyles bounds the style sheets of one document.
 	maxStyles = 1 << 20
-	// parseTime stops markup that makes the parser crawl. A large real page takes a hundredth of it.
+	// maxJoined bounds the bytes that the parser copies in joining pieces of text.
+	maxJoined = 1 << 28
+	// parseTime stops other markup that makes the parser crawl. A large real page takes a hundredth of it.
 	parseTime = 10 * time.Second
 )
 
@@ -88,7 +90,8 @@ func (t timedReader) Read(p []byte) (int, error) {
 
 // tooManyNodes estimates the size of the tree before it is built. Counting
 // tags is not enough: the parser copies each formatting element that was left
-// open, up to three of a kind, into every later block.
+// open, up to three of a kind, into every later block. It also copies a text
+// anew for each piece that follows an end tag which closes nothing.
 func tooManyNodes(src string) bool {
 	type element struct {
 		name atom.Atom
@@ -99,14 +102,19 @@ func tooManyNodes(src string) bool {
 		stack               []element
 		open                = map[string]int{}
 		copies, link, nodes int
+		text, joined        int
 	)
 	z := html.NewTokenizer(strings.NewReader(src))
 	// A short source has no business making a large tree either.
-	for nodes <= min(maxNodes, maxNodes/20+8*len(src)) {
+	for nodes <= min(maxNodes, maxNodes/20+8*len(src)) && joined <= maxJoined {
 		kind := z.Next()
 		nodes++
 		if kind == html.ErrorToken {
 			return false
+		}
+		if kind == html.TextToken {
+			joined += text
+			text += len(z.Raw())
 		}
 		if kind != html.StartTagToken && kind != html.SelfClosingTagToken && kind != html.EndTagToken {
 			continue
@@ -114,6 +122,9 @@ func tooManyNodes(src string) bool {
 		tag := string(z.Raw())
 		name, _ := z.TagName()
 		e := element{name: atom.Lookup(name)}
+		if kind != html.EndTagToken {
+			text = 0
+		}
 		switch top := len(stack) - 1; {
 		case e.name == atom.Br, e.name == atom.Img, e.name == atom.Wbr:
 		case kind != html.EndTagToken && e.name == atom.A:

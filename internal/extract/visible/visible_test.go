@@ -209,6 +209,7 @@ func TestAbsurdHTMLIsNotRead(t *testing.T) {
 		"copied elements": "<p>" + open.String() + "</p>" + paragraphs,
 		"copied style":    `<p><b style="` + strings.Repeat("a:b;", 100_000) + `"></p>` + paragraphs,
 		"copied link":     `<p><a href="https://example.com/` + strings.Repeat("a", 100_000) + `"></p>` + paragraphs,
+		"joined text":     strings.Repeat("xxxxx</z>", 100_000),
 		"style sheet":     "<style>" + strings.Repeat("a{color:red}", maxStyles/10) + "</style>x",
 	} {
 		if got := HTML(src); got.Text != "" || !noted(got, "not read") {
