@@ -24,7 +24,7 @@ const (
 // give, as the session may not hold drive.list.
 type written struct {
 	ID   string `json:"file_id"`
-	Link string `json:"link"`
+	Link string `json:"link,omitempty"`
 }
 
 // writtenFields are what Google is asked for in answer to a write.

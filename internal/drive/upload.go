@@ -22,6 +22,9 @@ import (
 // maxUploads bounds the files on one card. Together they hold at most [files.MaxSize].
 const maxUploads = 100
 
+// maxLinked is the most files whose links a result has room for.
+const maxLinked = 20
+
 type uploadArgs struct {
 	Path   string   `json:"path" tool:"resource"`
 	Paths  []string `json:"paths" tool:"resource"`
@@ -168,12 +171,15 @@ func (d *client) uploadAll(ctx context.Context, w uploading) (any, error) {
 		}
 		done += f.Local.Blob.Size
 		d.call.Progress(done, total)
-		result.Files = append(result.Files, d.step(f, made))
+		result.Files = append(result.Files, d.step(w, f, made))
 	}
 	return result, nil
 }
 
-func (d *client) step(f uploadItem, made written) uploaded {
+func (d *client) step(w uploading, f uploadItem, made written) uploaded {
+	if len(w.Files) > maxLinked {
+		made.Link = ""
+	}
 	d.call.Step("uploaded " + f.Name + " as " + made.ID)
 	return uploaded{f.Name, f.Local.Blob.Size, made}
 }
@@ -197,7 +203,7 @@ func (d *client) findUploads(ctx context.Context, w uploading) (any, error) {
 		if err != nil {
 			return nil, err
 		}
-		result.Files = append(result.Files, d.step(f, made))
+		result.Files = append(result.Files, d.step(w, f, made))
 	}
 	return result, nil
 }

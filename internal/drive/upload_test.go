@@ -7,6 +7,7 @@ import (
 	"os"
 	"path/filepath"
 	"runtime"
+	"strconv"
 	"strings"
 	"sync/atomic"
 	"testing"
@@ -100,6 +101,18 @@ func TestAnUploadOfSeveralSaysWhichArrived(t *testing.T) {
 	got := r.approve(r.call("drive_upload", args{"paths": []string{r.local("a", "1"), r.local("b", "2"), r.local("c", "3")}, "parent_id": zone}))
 	r.holds(got.raw, `"status":"partial"`, "uploaded a as", "uploaded b as", "storageQuotaExceeded")
 	r.same(len(r.Work.Files(zone)), 2)
+}
+
+func TestTheResultOfAHundredUploadsStaysSmall(t *testing.T) {
+	r := start(t)
+	var paths []string
+	for i := range 100 {
+		paths = append(paths, r.local("holiday-photo-"+strconv.Itoa(i)+".jpg", "x"))
+	}
+	asked := r.call("drive_upload", args{"paths": paths, "parent_id": r.newZone("Zone")})
+	r.approve(asked)
+	done := r.awaitDone(asked)
+	r.same([]any{len(done.Result.Files), len(done.raw) < 20000}, "[100 true]")
 }
 
 // BenchmarkGigabyte reports the memory of the broker and the pretend Google together.

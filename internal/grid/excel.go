@@ -66,7 +66,8 @@ func styles() string {
 		`<fonts count="1"><font><sz val="10"/><name val="Arial"/></font></fonts>` +
 		`<fills count="1"><fill><patternFill patternType="none"/></fill></fills><borders count="1"><border/></borders>` +
 		`<cellStyleXfs count="1"><xf/></cellStyleXfs><cellXfs count="4"><xf/><xf numFmtId="164" applyNumberFormat="1"/>` +
-		`<xf numFmtId="165" applyNumberFormat="1"/><xf quotePrefix="1"/></cellXfs></styleSheet>`
+		`<xf numFmtId="165" applyNumberFormat="1"/><xf quotePrefix="1"/></cellXfs>` +
+		`<cellStyles count="1"><cellStyle name="Normal" xfId="0" builtinId="0"/></cellStyles></styleSheet>`
 }
 
 func worksheet(rows [][]Value) string {

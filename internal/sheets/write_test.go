@@ -163,3 +163,13 @@ func TestASheetKeepsOnlyTheNewestMarks(t *testing.T) {
 		t.Errorf("the Sheet keeps %v", kept)
 	}
 }
+
+func TestAFlatListOfValuesIsOneRow(t *testing.T) {
+	r := start(t, "work:*")
+	id := r.sheet("")
+	var result struct{ Rows, Cells int }
+	r.s.Write("sheets_write", args{"file_id": id, "action": "append", "values": []any{"a", 1}}, &result)
+	if got := r.Work.Cells(id, ""); result.Rows != 1 || len(got) != 1 || len(got[0]) != 2 {
+		t.Errorf("the Sheet holds %v", got)
+	}
+}

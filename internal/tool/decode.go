@@ -158,6 +158,11 @@ func coerce(v reflect.Value, raw json.RawMessage, name string, enum []string) er
 		if !strings.HasPrefix(trimmed, "[") || json.Unmarshal([]byte(trimmed), &items) != nil {
 			items = []json.RawMessage{raw}
 		}
+		// Where rows are wanted, a flat list is one row and not a column.
+		isList := func(item json.RawMessage) bool { return bytes.HasPrefix(bytes.TrimLeft(item, `" `), []byte("[")) }
+		if v.Type().Elem().Kind() == reflect.Slice && len(items) > 1 && !slices.ContainsFunc(items, isList) {
+			items = []json.RawMessage{raw}
+		}
 		v.Set(reflect.MakeSlice(v.Type(), len(items), len(items)))
 		for i, item := range items {
 			if err := coerce(v.Index(i), item, name+"["+strconv.Itoa(i)+"]", enum); err != nil {
