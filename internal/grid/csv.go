@@ -15,11 +15,14 @@ const maxCells = 1_000_000
 
 // ReadCSV returns the rows of CSV as spreadsheets save it, in which no cell is a
 // formula. The separator is the one that Excel's "sep=" line names, or else
-// whichever of comma, semicolon and tab divides the most rows.
+// the comma, unless semicolons or tabs divide more rows, and at least half of them.
 func ReadCSV(text string) ([][]Value, error) {
 	text, separators := strings.TrimPrefix(text, "\ufeff"), ",;\t"
 	if !strings.Contains(text, "\n") {
 		text = strings.ReplaceAll(text, "\r", "\n")
+	}
+	if inside, fenced := strings.CutSuffix(strings.TrimSpace(text), "```"); fenced && strings.HasPrefix(text, "```") {
+		_, text, _ = strings.Cut(inside, "\n") // a model's Markdown around it
 	}
 	first, rest, _ := strings.Cut(text, "\n")
 	if named, ok := strings.CutPrefix(strings.TrimSuffix(first, "\r"), "sep="); ok && len(named) == 1 {
@@ -29,7 +32,7 @@ func ReadCSV(text string) ([][]Value, error) {
 	var problem error
 	most := -1
 	for _, separator := range separators {
-		if got, divided, err := split(text, separator); divided > most {
+		if got, divided, err := split(text, separator); most < 0 || divided > most && 2*divided >= len(got) {
 			records, most, problem = got, divided, err
 		}
 	}
@@ -43,7 +46,7 @@ func ReadCSV(text string) ([][]Value, error) {
 // split reads as far as it can, and counts the rows that have several cells.
 func split(text string, separator rune) (records [][]string, divided int, err error) {
 	in := csv.NewReader(strings.NewReader(text))
-	in.Comma, in.FieldsPerRecord = separator, -1
+	in.Comma, in.FieldsPerRecord, in.TrimLeadingSpace = separator, -1, separator != '\t'
 	for next := 1; len(records) <= maxCells; {
 		record, err := in.Read()
 		if errors.Is(err, io.EOF) {

@@ -18,11 +18,18 @@ func TestCSVAsSpreadsheetsSaveItReadsLikeACleanOne(t *testing.T) {
 		"Name;Sum\n\nRoe, Al;4.5\n",
 		"\"Name\";\"Sum\"\n\n\"Roe, Al\";\"4.5\"\n",
 		"Name\tSum\n\nRoe, Al\t4.5\n",
+		"```csv\nName, Sum\n\n\"Roe, Al\", 4.5\n```\n",
 		"sep=|\r\nName|Sum\r\n\r\nRoe, Al|4.5\r\n",
 	} {
 		if rows, err := ReadCSV(text); err != nil || fmt.Sprint(rows) != want {
 			t.Errorf("%q gives %v, %v", text, rows, err)
 		}
+	}
+}
+
+func TestAStraySemicolonSplitsNoCell(t *testing.T) {
+	if rows, err := ReadCSV("Notes\na; b\nc\n"); err != nil || len(rows[1]) != 1 {
+		t.Errorf("got %v, %v", rows, err)
 	}
 }
 
