@@ -48,6 +48,7 @@ func TestBody(t *testing.T) {
 	for name, c := range map[string]struct{ raw, body, from, note string }{
 		"flowed lines are joined":          {leaf("text/plain; format=Flowed; delsp=yes", "a li \r\nnk\r\n From\r\n> b  \r\n> c \r\n-- \r\nAl"), "a link\nFrom\n> b c\n-- \nAl", "text/plain", ""},
 		"comments in MIME fields":          {leaf("text/html (page); charset=koi8-r (Russian)", "PHA+5ME8L3A+", inBase64+" (x)"), "Да", "text/html", ""},
+		"charset by its code page":         {leaf("text/plain; charset=CP932", "\x93\xfa\x96\x7b"), "日本", "text/plain", ""},
 		"charset is decoded once":          {leaf("text/plain; charset=iso-2022-jp", "\x1b$BF|K\\\x1b(B"), "日本", "text/plain", ""},
 		"quoted-printable is decoded once": {leaf("text/plain", "?id=3D42&k=3DAB", qp), "?id=42&k=AB", "text/plain", ""},
 		"overlong quoted-printable line":   {leaf("text/plain", long+"=21", qp), long + "!", "text/plain", ""},

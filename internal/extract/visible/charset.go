@@ -18,8 +18,15 @@ import (
 // result to [Plain] or [HTML].
 func Decode(data []byte, label string) Text {
 	var text Text
-	if strings.EqualFold(label, "us-ascii") {
+	switch strings.ToLower(label) {
+	case "us-ascii":
 		label = "" // what programs write when they did not look
+	case "cp932": // these three are mail programs' names, which browsers lack
+		label = "shift_jis"
+	case "cp936":
+		label = "gbk"
+	case "cp949":
+		label = "euc-kr"
 	}
 	from, err := htmlindex.Get(label)
 	if err != nil || from == encoding.Replacement {
