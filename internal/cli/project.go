@@ -34,7 +34,8 @@ func (a *app) projectCommand() *cobra.Command {
 			return a.done("Wrote " + project.ManifestPath(dir) + ". List in it the most that assistants may do here, then run `postern project sign`.")
 		}),
 	}
-	start.Flags().StringArrayVar(&allow, "allow", nil, "a capability to list, such as work:gmail.read")
+	start.Flags().StringArrayVar(&allow, "allow", nil, "a `capability` to list, such as work:gmail.read (repeatable)")
+	a.completeFlag(start, "allow", "CAP")
 	return parent("project", "Put a ceiling on the conversations in one folder", start,
 		&cobra.Command{Use: "list", Short: "List the signed projects", RunE: a.do(a.listProjects)},
 		&cobra.Command{Use: "show [DIR]", Short: "Show what is signed, and whether the manifest still matches", RunE: in(a.showProject)},
@@ -73,11 +74,11 @@ func (a *app) showProject(ctx context.Context, dir string) error {
 		return err
 	}
 	return a.result(p, func() {
-		rows := [][]screen.Styled{screen.Row(screen.Plain, "Project", p.Dir), screen.Row(screen.Plain, "State", p.State)}
+		pairs := []string{"Project", p.Dir, "State", p.State}
 		for _, c := range p.Capabilities {
-			rows = append(rows, screen.Row(screen.Plain, "At most", c))
+			pairs = append(pairs, "At most", c)
 		}
-		a.out.Table(nil, rows)
+		a.facts(pairs...)
 		if p.Problem != nil {
 			a.err.Say("Everything is refused here: %s. %s", p.Problem.Message, p.Problem.Next)
 		} else if p.Signed.IsZero() {

@@ -80,7 +80,7 @@ func files(attached []card.Attachment) []card.Field {
 	}
 	field := card.Field{Label: "Files"}
 	for _, f := range attached {
-		field.Values = append(field.Values, f.Name+" ("+strings.TrimSuffix(card.Size(f.Size)+", "+f.Note, ", ")+")")
+		field.Values = append(field.Values, strings.TrimSpace(f.Name+" ("+card.Size(f.Size)+") "+f.Note))
 	}
 	return []card.Field{field}
 }
