@@ -68,6 +68,7 @@ func browser(t *testing.T) context.Context {
 		for _, flag := range []string{
 			"headless", "disable-gpu", "disable-quic", "no-first-run",
 			"disable-background-networking", "disable-component-update", "disable-sync",
+			"disable-extensions", "disable-default-apps", "disable-breakpad", "disable-software-rasterizer",
 		} {
 			options = append(options, chromedp.Flag(flag, true))
 		}

@@ -25,7 +25,7 @@ func routes() []route {
 
 		{pattern: "POST /watch", answer: watch},
 		{pattern: "POST /leave", answer: leave},
-		{pattern: "POST /too-large", answer: tooLarge},
+		{pattern: "POST /no-file", answer: noFile},
 
 		{pattern: "POST /requests/{id}/approve", answer: approve},
 		{pattern: "POST /requests/{id}/deny", answer: deny},

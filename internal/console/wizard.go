@@ -88,9 +88,13 @@ func (w walk) Back() string {
 // FileLimit lets the page turn a huge file away without reading it.
 func (walk) FileLimit() int { return google.MaxClientFile }
 
-func tooLarge(tab) (reply, error) {
-	return reply{}, refusal.New(refusal.TooLarge, "that is larger than %d KiB, so it is not a client file", google.MaxClientFile>>10).
-		Then("Choose the file whose name begins with client_secret.")
+// noFile words why the page did not take what was dropped on it.
+func noFile(t tab) (reply, error) {
+	why := refusal.New(refusal.Invalid, "that cannot be read as a file")
+	if t.on("large") {
+		why = refusal.New(refusal.TooLarge, "that is larger than %d KiB, so it is not a client file", google.MaxClientFile>>10)
+	}
+	return reply{}, why.Then("Choose the file whose name begins with client_secret.")
 }
 
 func importClient(t tab) (api.Change, error) {

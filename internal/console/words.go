@@ -26,6 +26,7 @@ func words() template.FuncMap {
 		"count":         card.Count,
 		"lines":         func(s string) int { return strings.Count(s, "\n") + 1 },
 		"long":          long,
+		"counted":       counted,
 		"who":           newPerson,
 		"sessionName":   sessionName,
 		"span":          span,
@@ -87,6 +88,9 @@ func prose(s string) (runs []run) {
 
 // long tells whether a text gets a box that scrolls, and a line that says so.
 func long(s string) bool { return len(s)/80+strings.Count(s, "\n") > 30 }
+
+// counted tells whether a table's title already begins with the number of its rows.
+func counted(t card.Table) bool { return strings.HasPrefix(t.Title, fmt.Sprint(len(t.Rows), " ")) }
 
 // person is an account with its avatar.
 type person struct {

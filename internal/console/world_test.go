@@ -1,6 +1,7 @@
 package console_test
 
 import (
+	"fmt"
 	"testing"
 
 	"postern/internal/broker"
@@ -21,9 +22,12 @@ type world struct {
 
 func start(t *testing.T, o brokertest.Options) world {
 	t.Helper()
-	o.Broker = func(c *broker.Config) { c.Console = console.New }
+	var config *broker.Config
+	o.Broker = func(c *broker.Config) { config, c.Console = c, console.New }
 	w := world{World: brokertest.Start(t, o), t: t}
 	w.origin = w.status().Console
+	_, err := fmt.Sscanf(w.origin, "http://localhost:%d", &config.ConsolePort) // for a restart
+	w.Must(err)
 	return w
 }
 

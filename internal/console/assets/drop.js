@@ -8,8 +8,10 @@ const zone = () => document.querySelector(".drop");
 
 async function take(file) {
   const form = zone().closest("form");
-  if (file.size > Number(zone().dataset.limit)) return complain(form, (await post("/too-large")).problem);
-  form.elements.file.value = await file.text();
+  const large = file.size > Number(zone().dataset.limit);
+  const text = large ? null : await file.text().catch(() => null);
+  if (text === null) return complain(form, (await post("/no-file", { large })).problem);
+  form.elements.file.value = text;
   form.requestSubmit();
 }
 
