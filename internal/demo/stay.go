@@ -57,17 +57,13 @@ func (d *Demo) leaveCards(ctx context.Context) error {
 	if err := d.grantMore(ctx); err != nil {
 		return err
 	}
-	id, err := d.newest(ctx, "work", "from:priya@work.example.com subject:budget")
-	if err != nil {
-		return err
-	}
 	day := time.Now().AddDate(0, 0, 7).Format(time.DateOnly)
 	for _, write := range []struct {
 		tool string
 		args arguments
 	}{
-		{"gmail_send", arguments{"account": "work", "reply_to_message_id": id,
-			"body": "Priya,\n\nI'll ask Dana for their boat today. Keep 14,200 in the budget until she answers."}},
+		{"gmail_send", arguments{"account": "work", "to": []string{"Tomás Ferreira <tomas@work.example.com>"}, "subject": "Sensors for the Harbour pilot",
+			"body": "Tomás,\n\nI have promised Dana 28 sensors tomorrow. Can you give them the new firmware first?"}},
 		{"calendar_event_create", arguments{"account": "work", "summary": "Harbour pilot: dive plan", "location": "North Quay",
 			"start": day + "T14:00", "end": day + "T14:45", "attendees": []string{"dana@harbour.example.com", "priya@work.example.com"}}},
 	} {
