@@ -37,7 +37,7 @@ func TestTheDemoStaysUpWithCardsWaitingAndCleansUpAfterItself(t *testing.T) {
 	}
 
 	w.must(errors.Join(cmd.Process.Signal(os.Interrupt), cmd.Wait()))
-	_, err = (&world{T: t, home: stage.Home}).status()
+	_, err = (&world{TB: t, home: stage.Home}).status()
 	if left, _ := os.ReadDir(temp); len(left) > 0 || !errors.Is(err, api.ErrNotRunning) {
 		t.Errorf("left behind: %v; its broker: %v", left, err)
 	}

@@ -162,14 +162,14 @@ func consent(url string, remote bool) (redirect string, err error) {
 
 // world is a home folder for a test in Go. It keeps all that its commands printed.
 type world struct {
-	*testing.T
+	testing.TB
 	home    string
 	printed bytes.Buffer
 }
 
 func newWorld(t *testing.T) *world {
 	t.Parallel()
-	w := &world{T: t, home: t.TempDir()}
+	w := &world{TB: t, home: t.TempDir()}
 	t.Cleanup(func() { _ = command(w.home, "stop").Run() })
 	return w
 }

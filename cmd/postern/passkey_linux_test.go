@@ -8,7 +8,7 @@ import (
 
 func TestATerminalOffersThePasskeyAndUnderStrongAuthGoesStraightToIt(t *testing.T) {
 	w := newKeyed(t)
-	key, terminals := w.Enrol("Laptop"), &world{T: t, home: string(w.Dir)}
+	key, terminals := w.Enrol("Laptop"), &world{TB: t, home: string(w.Dir)}
 	const link = `http://localhost:\d+/approve/[0-9a-f]{24}`
 	terminals.tty("lock", "--all").see("locked")
 

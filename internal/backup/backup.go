@@ -37,7 +37,7 @@ type Content struct {
 	Records     store.Snapshot `json:"records"`
 }
 
-// Seal returns the file. A guess at it takes four times the memory of a guess
+// Seal returns the file. A guess at it takes several times the memory of a guess
 // at the vault, as backups travel: for the standard cost, age's own default.
 func Seal(records store.Snapshot, made time.Time, passphrase vault.Secret, cost vault.Cost) ([]byte, error) {
 	defer debug.FreeOSMemory() // or an idle broker would go on holding scrypt's
@@ -45,7 +45,7 @@ func Seal(records store.Snapshot, made time.Time, passphrase vault.Secret, cost 
 	if err != nil {
 		return nil, err
 	}
-	recipient.SetWorkFactor(min(bits.Len32(cost.MemoryKiB)+1, maxWork))
+	recipient.SetWorkFactor(min(bits.Len32(cost.MemoryKiB)+2, maxWork))
 	var file bytes.Buffer
 	w, err := age.Encrypt(&file, recipient)
 	if err != nil {

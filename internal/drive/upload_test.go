@@ -6,7 +6,6 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
-	"runtime"
 	"strconv"
 	"strings"
 	"sync/atomic"
@@ -113,21 +112,4 @@ func TestTheResultOfAHundredUploadsStaysSmall(t *testing.T) {
 	r.approve(asked)
 	done := r.awaitDone(asked)
 	r.same([]any{len(done.Result.Files), len(done.raw) < 20000}, "[100 true]")
-}
-
-// BenchmarkGigabyte reports the memory of the broker and the pretend Google together.
-func BenchmarkGigabyte(b *testing.B) {
-	r := start(b)
-	zone, path := r.newZone("Zone"), r.local("big.bin", "")
-	r.Must(os.Truncate(path, 1e9))
-	b.SetBytes(2e9)
-	for b.Loop() {
-		asked := r.call("drive_upload", args{"path": path, "parent_id": zone, "again": true})
-		r.approve(asked)
-		r.awaitDone(asked)
-		r.call("drive_read", args{"file_id": r.Work.Files(zone)[0].ID})
-	}
-	var memory runtime.MemStats
-	runtime.ReadMemStats(&memory)
-	b.ReportMetric(float64(memory.Sys)/(1<<20), "peak-MiB")
 }

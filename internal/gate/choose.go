@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"slices"
 	"strings"
+	"time"
 
 	"postern/internal/access"
 	"postern/internal/account"
@@ -28,7 +29,7 @@ func (g *Gate) choose(v *store.View, family session.Family, t tool.Tool, name st
 		err = refusal.New(refusal.ChooseAccount, "%s works on one account at a time", t.Name).
 			Then("Pass account: one of %s.", account.Aliases(account.Table.All(v)))
 	case name == "":
-		a, err = only(v, family, t.Op)
+		a, err = only(v, family, t.Op, g.Now())
 	default:
 		a, err = account.Find(v, name)
 	}
@@ -45,10 +46,12 @@ func (g *Gate) choose(v *store.View, family session.Family, t tool.Tool, name st
 
 // only returns the one account that a call without a name can mean. A lock
 // does not rule an account out here: locking one must never send its calls to another.
-func only(v *store.View, family session.Family, op access.Op) (*account.Account, error) {
+func only(v *store.View, family session.Family, op access.Op, now time.Time) (*account.Account, error) {
 	all := account.Table.All(v)
 	held := account.Table.Where(v, func(a *account.Account) bool { return holds(family, a, op) })
-	enabled := slices.DeleteFunc(slices.Clone(held), func(a *account.Account) bool { return !a.Rules.Enabled(op) })
+	enabled := slices.DeleteFunc(slices.Clone(held), func(a *account.Account) bool {
+		return !a.Rules.Enabled(op) || op.Zoned() && len(a.Rules.OpenZones(now)) == 0
+	})
 	switch {
 	case len(enabled) == 1:
 		return enabled[0], nil

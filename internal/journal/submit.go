@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"postern/internal/approval"
+	"postern/internal/card"
 	"postern/internal/gate"
 	"postern/internal/refusal"
 	"postern/internal/store"
@@ -203,7 +204,7 @@ func (j *Journal) warnOfRelated(v *store.View, r *approval.Request) {
 		}
 	}
 	if warned > maxRelated {
-		r.Card.Warn("There are %d more such writes.", warned-maxRelated)
+		r.Card.Warn("The same goes for %s.", card.Count(warned-maxRelated, "other write"))
 	}
 }
 

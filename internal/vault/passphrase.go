@@ -27,8 +27,9 @@ type Cost struct {
 	Threads   uint8  `json:"threads"`
 }
 
-// StandardCost is RFC 9106's choice for machines without gigabytes to spare.
-func StandardCost() Cost { return Cost{Passes: 3, MemoryKiB: 64 << 10, Threads: 4} }
+// StandardCost is as much work as RFC 9106's 3 passes over 64 MiB, in a little
+// less memory, so that the broker stays under 100 MiB while it checks a passphrase.
+func StandardCost() Cost { return Cost{Passes: 4, MemoryKiB: 48 << 10, Threads: 4} }
 
 // sane keeps an edited store from hanging the broker.
 func (c Cost) sane() bool {
@@ -85,7 +86,9 @@ func (w Wrapped) stretch(passphrase Secret) (*Key, error) {
 		return nil, ErrOpen
 	}
 	if w.Cost.MemoryKiB >= StandardCost().MemoryKiB {
-		defer debug.FreeOSMemory() // or an idle broker would go on holding it
+		// Or it would come on top of garbage, and an idle broker would go on holding it.
+		debug.FreeOSMemory()
+		defer debug.FreeOSMemory()
 	}
 	// Terminals and browsers compose accents differently.
 	typed := norm.NFC.Bytes([]byte(passphrase.Reveal()))
