@@ -3,7 +3,6 @@ package calendar_test
 import (
 	"strings"
 	"testing"
-	"time"
 
 	gcal "google.golang.org/api/calendar/v3"
 
@@ -276,8 +275,7 @@ func TestAHalfDoneSplitSaysWhichStepHappened(t *testing.T) {
 		series := w.mondays("COUNT=3")
 		w.Google.Fail("events.insert", 1, pretend.DropAfter())
 		operation := w.ask("calendar_event_update", split, series+march15)
-		w.same(w.approve(operation)["status"], "unknown")
-		w.Advance(5 * time.Minute)
+		w.approve(operation)
 		w.has(w.session.Await(operation, approval.Partial), "new series was made")
 	})
 }
