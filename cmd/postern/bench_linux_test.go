@@ -27,10 +27,8 @@ func builtWorld(b *testing.B) *world {
 }
 
 // memory returns a line of the broker's /proc status, such as VmRSS, in MiB.
-func (w *world) memory(line string) float64 {
-	status, err := w.status()
-	w.must(err)
-	text, err := os.ReadFile(fmt.Sprintf("/proc/%d/status", status.PID))
+func (w *world) memory(pid int, line string) float64 {
+	text, err := os.ReadFile(fmt.Sprintf("/proc/%d/status", pid))
 	w.must(err)
 	_, value, _ := strings.Cut(string(text), line+":")
 	var kib float64
@@ -60,7 +58,11 @@ func BenchmarkListingTools(b *testing.B) {
 	}
 	b.ReportMetric(list.Seconds()*1000/float64(b.N), "ms/list")
 	b.ReportMetric(float64(list)/float64(version), "x-version")
-	b.ReportMetric(w.memory("VmRSS"), "MiB-idle")
+	status, err := w.status()
+	w.must(err)
+	time.Sleep(3 * time.Second) // being idle is what is measured
+	b.ReportMetric(w.memory(status.PID, "VmRSS"), "MiB-idle")
+	b.ReportMetric(w.memory(status.PID, "RssAnon"), "MiB-own")
 }
 
 // BenchmarkGigabyte uploads and downloads 1 GB, and reports the most that the
@@ -93,5 +95,7 @@ func BenchmarkGigabyte(b *testing.B) {
 		b.Fatalf("the download is %v, %v", info, err)
 	}
 	b.ReportMetric(float64(b.Elapsed()), "ns/op")
-	b.ReportMetric(w.memory("VmHWM"), "MiB-peak")
+	status, err := w.status()
+	w.must(err)
+	b.ReportMetric(w.memory(status.PID, "VmHWM"), "MiB-peak")
 }

@@ -9,6 +9,7 @@ import (
 	"net"
 	"net/http"
 	"net/url"
+	"runtime/debug"
 	"sync"
 	"time"
 
@@ -34,6 +35,8 @@ const (
 	ConsolePort = 4877
 	// lockWait rides out a command that holds the lock for an instant, to see if it is free.
 	lockWait = time.Second
+	// quietAfter is how long after its last answer the broker gives spare memory back to the system.
+	quietAfter = time.Second
 	// drainWait is how long running calls and writes get to finish when the broker stops.
 	drainWait = 25 * time.Second
 )
@@ -100,6 +103,7 @@ type Broker struct {
 	hinting sync.Mutex
 	// restoring lets one backup be opened or put in place at a time.
 	restoring sync.Mutex
+	quiet     *time.Timer
 	// life ends when the broker is told to stop.
 	life context.Context
 	stop context.CancelFunc
@@ -137,6 +141,7 @@ func Open(cfg Config) (*Broker, error) {
 
 func (b *Broker) wire() {
 	cfg := b.cfg
+	b.quiet = time.AfterFunc(quietAfter, debug.FreeOSMemory)
 	b.network = google.NewNetwork(cfg.Pace, b.proxy, cfg.Now)
 	b.book, b.guesses = approval.NewBook(b.store, cfg.Now), approval.NewGuesses(b.store)
 	b.gate = &gate.Gate{Store: b.store, Network: b.network, Home: string(cfg.Home), Now: cfg.Now, Tools: b.tools()}
@@ -206,6 +211,7 @@ func (b *Broker) Serve(ctx context.Context) error {
 
 func (b *Broker) close() {
 	b.stop()
+	b.quiet.Stop()
 	for _, l := range append(b.console, b.socket) {
 		if l != nil {
 			l.Close()

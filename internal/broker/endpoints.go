@@ -99,6 +99,7 @@ func (b *Broker) Exchange(ctx context.Context, name string, token vault.Secret, 
 	if !ok {
 		return nil, refusal.New(refusal.NotFound, "this broker has no operation %.40q", name).Then("Run `postern stop`, so that the next command starts its own version.")
 	}
+	defer b.quiet.Reset(quietAfter)
 	by := asker{token: token}
 	if token != "" {
 		by.ticket = b.tickets.Check(token, b.cfg.Now())
