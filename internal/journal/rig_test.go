@@ -220,13 +220,14 @@ func (w *write) conclude() approval.Status {
 		})
 	}
 	w.is(report.Status)
-	if report.Status == approval.Unknown {
+	switch report.Status {
+	case approval.Unknown:
 		w.joins()
 		// A look-up may get there first.
 		if _, err := w.Begin(api.Settle{ID: w.id, Happened: w.happened() == len(w.steps)}); !w.Request(w.id).Status.Settled() {
 			w.fail("it cannot be settled: %v", err)
 		}
-	} else if report.Status == approval.Done {
+	case approval.Done:
 		w.arrived()
 	}
 	return report.Status
