@@ -12,11 +12,12 @@ import (
 	"time"
 )
 
-// builtWorld is a connected home whose postern is the real binary: this test
-// program starts more slowly and holds more memory.
+// builtWorld is a connected home whose postern is built as a release is: this
+// test program starts more slowly and holds more memory.
 func builtWorld(b *testing.B) *world {
 	bin := b.TempDir()
-	if out, err := exec.Command("go", "build", "-o", bin, ".").CombinedOutput(); err != nil {
+	b.Setenv("CGO_ENABLED", "0")
+	if out, err := exec.Command("go", "build", "-trimpath", "-ldflags=-s -w", "-o", bin, ".").CombinedOutput(); err != nil {
 		b.Fatalf("%v\n%s", err, out)
 	}
 	b.Setenv("PATH", bin+":"+os.Getenv("PATH"))
