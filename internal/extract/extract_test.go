@@ -58,7 +58,8 @@ func expectRefusal(t *testing.T, name, data string, code refusal.Code, words str
 func TestTextFilesAsPeopleSaveThem(t *testing.T) {
 	expect(t, "bom.csv", "text/csv", "\ufeffa,b\r\n1,2\r\n", KindText, "a,b\n1,2\n")
 	expect(t, "utf16.txt", "application/octet-stream", "\xff\xfeh\x00i\x00", KindText, "hi")
-	expect(t, "latin.csv", "application/vnd.ms-excel", "caf\xe9", KindText, "café")
+	expect(t, "latin.csv", "text/csv; charset=windows-1252", "caf\xe9", KindText, "café")
+	expect(t, "unlabelled.csv", "application/vnd.ms-excel", "caf\xe9,3", KindText, "caf\ufffd,3", "Saved as UTF-8")
 	expect(t, "cars.csv", "", "BMW,3", KindText, "BMW,3")
 	expect(t, "ru.txt", "text/plain; charset=koi8-r", "\xf0\xd2\xc9", KindText, "При")
 	expect(t, "tags.txt", "", "hi\U000e0041", KindText, "hi", "invisible")

@@ -133,7 +133,7 @@ func TestHeaderIsDecodedWhateverItsCase(t *testing.T) {
 	equal(t, "From", h.From, Address{"Zoë", "z@example.com"})
 	equal(t, "To", Join(h.To), `"Roe, Al" <a@example.com>, t@example.com`)
 	equal(t, "Cc", h.Cc, []Address{{"", "b@example.com"}, {"Doe, Jo [HR]", "j@example.com"}, {"nobody", ""}})
-	equal(t, "Subject", h.Subject, "GrüПри café x")
+	equal(t, "Subject", h.Subject, "GrüПри caf\ufffd x")
 	equal(t, "Date", h.Date.UTC().Hour(), 8)
 	equal(t, "Message-ID", h.MessageID, "<c@example.com>")
 	equal(t, "References", h.References, []string{"<a@example.com>", "<b@example.com>"})

@@ -53,7 +53,7 @@ func TestDecode(t *testing.T) {
 	for _, c := range []struct{ data, label, want string }{
 		{"\x1b$BF|K\\\x1b(B", "iso-2022-jp", "日本"},
 		{"\x93caf\xe9\x94", "ISO-8859-1", "“café”"},
-		{"caf\xe9", "", "café"},
+		{"café", "", "café"},
 		{"café", "us-ascii", "café"},
 		{"\xff\xfeh\x00i\x00", "utf-8", "hi"},
 		{"\xd6\xd0\xce\xc4", "gb2312", "中文"},
@@ -64,6 +64,10 @@ func TestDecode(t *testing.T) {
 	}
 	if got := Decode([]byte("café"), "x-unheard-of"); got.Text != "café" || !noted(got, "x-unheard-of") {
 		t.Errorf("unknown character set: %+v", got)
+	}
+	long := strings.Repeat("a", 2000)
+	if got := Decode([]byte(long+"José \xa35"), ""); got.Text != long+"José \ufffd5" || !noted(got, "could not be read") {
+		t.Errorf("a stray byte: %q, %q", strings.TrimPrefix(got.Text, long), got.Notes)
 	}
 }
 
