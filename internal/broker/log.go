@@ -8,6 +8,7 @@ import (
 	"postern/internal/account"
 	"postern/internal/audit"
 	"postern/internal/broker/api"
+	"postern/internal/refusal"
 	"postern/internal/session"
 )
 
@@ -19,12 +20,20 @@ func (b *Broker) readLog(ctx context.Context, _ asker, f audit.Filter) ([]audit.
 	if err != nil {
 		return nil, err
 	}
-	// An id that no longer resolves still finds its entries.
-	if a, err := account.Find(v, f.Account); err == nil {
-		f.Account = a.ID
+	// What is gone is still found by its id. A name that finds nothing is
+	// refused, since an empty list would say that nothing happened.
+	unheardOf := func(f audit.Filter) bool {
+		f.Limit = 1
+		entries, err := b.store.Entries(ctx, f)
+		return err == nil && len(entries) == 0
+	}
+	if _, err := pin(v, &f.Account); err != nil && f.Account != "" && unheardOf(audit.Filter{Account: f.Account}) {
+		return nil, refusal.From(err).Then("`postern list` shows the accounts. One that was removed is found by the account_id in `postern log --json`.")
 	}
 	if f.Session != "" {
-		_, _ = b.pinSession(v, &f.Session)
+		if _, err := b.pinSession(v, &f.Session); err != nil && unheardOf(audit.Filter{Session: f.Session}) {
+			return nil, refusal.From(err).Then("One that has ended is found by its id, which `postern log --decision changed` shows beside its name.")
+		}
 	}
 	return b.store.Entries(ctx, f)
 }

@@ -34,7 +34,7 @@ into a pipe or file. With --json it prints one object a line.`,
 	}
 	flags := cmd.Flags()
 	flags.StringVar(&filter.Account, "account", "", "only this `account`")
-	flags.StringVar(&filter.Session, "session", "", "only the session with this `id`")
+	flags.StringVar(&filter.Session, "session", "", "only the session with this `id`, or the open one with this name")
 	flags.StringVar((*string)(&filter.Decision), "decision", "", "only this `decision`, such as allowed, refused, changed or done")
 	flags.StringVar(&since, "since", "", "only since this `time`: 2h, 7d or 2027-03-01")
 	flags.IntVarP(&limit, "limit", "n", 0, "only the latest `N`; 0 is all")

@@ -100,9 +100,10 @@ func (g *Gate) call(ctx context.Context, entry *audit.Entry, args json.RawMessag
 	}
 	entries := make([]audit.Entry, len(passes))
 	for i, p := range passes {
-		if entries[i] = p.allowed(t.Op); t.Write != nil {
-			entries[i].Reason = "to prepare it; nothing is written yet"
+		if t.Write != nil {
+			p.entry.Reason = "to prepare it; nothing is written yet"
 		}
+		entries[i] = p.allowed(t.Op)
 	}
 	if err := g.Store.Log(entries...); err != nil {
 		return Result{}, err
