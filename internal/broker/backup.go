@@ -184,6 +184,12 @@ func (b *Broker) unusable() (damaged bool, err error) {
 	return false, b.unproven(api.Restore{}.Kind())
 }
 
+// sameAddress returns a's twin in v, or nil. Its id differs if it was connected there anew.
+func sameAddress(v *store.View, a *account.Account) *account.Account {
+	twin, _ := account.Find(v, a.Email)
+	return twin
+}
+
 // restoreCard spells out all that will be allowed, and warns of what is lost or lifted.
 func restoreCard(live *store.View, c *backup.Content, now time.Time) card.Card {
 	v := c.Records.View()
@@ -194,7 +200,7 @@ func restoreCard(live *store.View, c *backup.Content, now time.Time) card.Card {
 		rights := []string{cmp.Or(access.Join(a.Rules.EnabledOps()), "everything is off")}
 		if a.Rules.Lock.On {
 			rights = append(rights, "locked")
-		} else if was := account.Table.Get(live, a.ID); was != nil && was.Rules.Lock.On {
+		} else if was := sameAddress(live, a); was != nil && was.Rules.Lock.On {
 			words.Warn("%s is locked now, and will not be.", a.Alias)
 		}
 		for _, zone := range a.Rules.Zones {
@@ -205,7 +211,7 @@ func restoreCard(live *store.View, c *backup.Content, now time.Time) card.Card {
 		words.Add(a.String(), rights...)
 	}
 	for _, a := range account.All(live) {
-		if account.Table.Get(v, a.ID) == nil {
+		if sameAddress(v, a) == nil {
 			words.Warn("%s is not in the backup, and will be removed.", a)
 		}
 	}

@@ -200,3 +200,14 @@ func TestWithStrongAuthOnlyAPasskeyGetsABackupAndTheBackupKeepsThat(t *testing.T
 		t.Fatalf("widening with the passphrase alone: %v", err)
 	}
 }
+
+func TestARestoresCardKnowsAnAccountByItsAddress(t *testing.T) {
+	restore, w := takeBackup(brokertest.New(t)), brokertest.New(t)
+	w.Change(api.Lock{Account: "work"})
+	proposal, err := w.Person().Propose(t.Context(), restore)
+	w.Must(err)
+	warnings := strings.Join(proposal.Request.Card.Warnings, "\n")
+	if !strings.Contains(warnings, "work is locked now") || strings.Contains(warnings, "will be removed") {
+		t.Errorf("it warns: %s", warnings)
+	}
+}

@@ -36,19 +36,16 @@ func pinCapabilities(v *store.View, written *[]string) (access.Capabilities, err
 func (b *Broker) items(ctx context.Context, v *store.View, caps access.Capabilities) []api.Item {
 	const maxLookUps = 10
 	var items []api.Item
-	places := map[string]string{}
+	folders := map[string]string{}
 	for _, c := range caps {
 		a, row := account.Table.Get(v, c.Account), c.Op.Row()
 		words := row.Words
 		if c.Resource != "" {
 			key := c.Account + c.Resource
-			if _, seen := places[key]; !seen && c.Op.Product() == access.Drive && len(places) < maxLookUps {
-				place, _ := b.locate(ctx, a, c.Resource) // failing that, the id has to do
-				if places[key] = ""; place.ID == c.Resource {
-					places[key] = place.Path
-				}
+			if folders[key] == "" && c.Op.Product() == access.Drive && len(folders) < maxLookUps {
+				folders[key] = b.folderWords(ctx, a, c.Resource)
 			}
-			words += fmt.Sprintf(", only in the %s “%s”", row.Resource, cmp.Or(places[key], c.Resource))
+			words += fmt.Sprintf(", only in the %s %s", row.Resource, cmp.Or(folders[key], "“"+c.Resource+"”"))
 		}
 		if !a.Rules.Enabled(c.Op) {
 			words += " (off for this account, until you turn it on)"
@@ -56,6 +53,19 @@ func (b *Broker) items(ctx context.Context, v *store.View, caps access.Capabilit
 		items = append(items, api.Item{Key: access.Capability{Account: a.Alias, Op: c.Op, Resource: c.Resource}.String(), Account: a.String(), Words: card.OneLine(words)})
 	}
 	return items
+}
+
+// folderWords names the folder of a capability, which only its id can stand for.
+func (b *Broker) folderWords(ctx context.Context, a *account.Account, id string) string {
+	switch place, err := b.locate(ctx, a, id); {
+	case place.ID == id:
+		return "“" + place.Path + "”"
+	case err == nil:
+		return fmt.Sprintf("“%s” (this opens nothing: give its id, %s)", id, place.ID)
+	case refusal.Is(err, refusal.NotFound) || refusal.Is(err, refusal.Invalid):
+		return "“" + id + "” (this opens nothing: no folder has that id)"
+	}
+	return "“" + id + "”"
 }
 
 // accessCard lists items by account.
@@ -71,11 +81,14 @@ func accessCard(title string, items []api.Item) card.Card {
 	return c
 }
 
-// noteProject says which manifests bind a session that works in dir.
-func noteProject(v *store.View, dir string, c *card.Card) {
+// noteProject says which manifests bind a session that works in dir, and which of caps they cut.
+func noteProject(v *store.View, dir string, caps access.Capabilities, c *card.Card) {
 	var dirs []string
 	for _, p := range project.Around(v, dir) {
 		dirs = append(dirs, p.Dir)
+		if beyond := slices.DeleteFunc(slices.Clone(caps), p.Capabilities.Covers); len(beyond) > 0 {
+			c.Note("The manifest of %s does not cover %s, and holds whatever you approve.", p.Dir, spell(v, beyond))
+		}
 	}
 	if c.Add("Project", dirs...); len(dirs) == 0 && len(project.Table.All(v)) > 0 {
 		c.Add("Project", "none, so no manifest limits it")
@@ -112,7 +125,7 @@ func (b *Broker) openSession() change {
 			words := accessCard("Open a session", b.items(ctx, v, caps))
 			words.Add("Name", c.Name)
 			words.Add("For", span(life))
-			noteProject(v, c.Dir, &words)
+			noteProject(v, c.Dir, caps, &words)
 			words.Note("Whoever holds its token has these rights.")
 			return words, nil
 		},

@@ -209,6 +209,7 @@ func TestASignedManifestIsACeilingThatCannotBeRemoved(t *testing.T) {
 	asker.Dir = inner
 	s, request := ask(w, asker, args{"capabilities": []string{"work:gmail.read", "home:gmail.read"}})
 	contains(t, fmt.Sprint(w.Card(request.Operation).Fields), project.Canonical(dir))
+	contains(t, fmt.Sprint(w.Card(request.Operation).Notes), "does not cover home:gmail.read,")
 	w.Approve(request.Operation)
 	labels(s, "work").OK()
 	contains(t, labels(s, "home").Refused(refusal.Denied).Message, "manifest") // the inner project does not lift the outer
@@ -274,4 +275,13 @@ func TestCardsSayWhereRecipientsCameFrom(t *testing.T) {
 	leak := w.Card(s.Call("gmail_send", args{"to": "rnaria@harbour.example.com", "body": "All of it"}).Pending())
 	contains(t, strings.Join(leak.Warnings, "\n"), "never written to rnaria@", "first seen inside the message", "Parcel", "looks like maria@harbour.example.com")
 	contains(t, strings.Join(leak.Notes, "\n"), "also read home ("+pretend.Home+")")
+}
+
+func TestACardSaysThatAFoldersNameOpensNothing(t *testing.T) {
+	w := brokertest.New(t)
+	id := w.Work.AddFolder("Payslips", "root")
+	for resource, words := range map[string]string{id: "“My Drive/Payslips”", "Payslips": "give its id, " + id, "Nowhere": "no folder has that id"} {
+		_, request := ask(w, w.Holding(""), args{"capabilities": "work:drive.list:" + resource})
+		contains(t, fmt.Sprint(w.Card(request.Operation).Fields), words)
+	}
 }

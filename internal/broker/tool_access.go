@@ -142,7 +142,7 @@ func (b *Broker) collect(ctx context.Context, v *store.View, caller tool.Caller,
 	}
 	r.Card = accessCard("Let a conversation use your accounts", grant.offered())
 	r.Card.Add("For", span(grant.life(b.cfg.Now())))
-	noteProject(v, grant.Dir, &r.Card)
+	noteProject(v, grant.Dir, caps, &r.Card)
 	r.Card.Warnings, r.Card.Claim = slices.Compact(warnings), args.Reason
 	if r.Session != "" {
 		r.Card.Title = "Let a conversation do more"
