@@ -11,8 +11,10 @@ import (
 
 	"postern/internal/backup"
 	"postern/internal/broker/api"
+	"postern/internal/home"
 	"postern/internal/refusal"
 	"postern/internal/vault"
+	"postern/internal/wire"
 )
 
 func (a *app) backupCommand() *cobra.Command {
@@ -30,6 +32,9 @@ under the passphrase. Sessions, waiting writes, downloads and the log stay out.`
 }
 
 func (a *app) backUp(ctx context.Context, path string, force bool) error {
+	if dir, err := home.Find(); err == nil && wire.SameFile(filepath.Dir(path), string(dir)) {
+		return refusal.New(refusal.Invalid, "%s is in Postern's home, where it could replace the store or be lost with it", path).Then("Name a file in another folder.")
+	}
 	if info, err := os.Lstat(path); err == nil && info.IsDir() {
 		return refusal.New(refusal.Invalid, "%s is a folder", path).Then("Name a file in it.")
 	} else if err == nil && !force {
