@@ -10,6 +10,7 @@ import (
 	"os/exec"
 	"path/filepath"
 	"reflect"
+	"slices"
 	"unicode/utf8"
 
 	"postern/internal/home"
@@ -125,10 +126,10 @@ func (c Client) Wired() (*Server, error) {
 	return &s, nil
 }
 
-// entryFor returns old with what starts s. The person's own fields and variables stay.
+// entryFor returns old with what starts s. The person's own fields and variables stay, as does --all-tools.
 func (c Client) entryFor(s Server, old table) table {
 	args := []any{"mcp"}
-	if s.AllTools || c.listsOnce {
+	if had, _ := old["args"].([]any); s.AllTools || c.listsOnce || slices.Contains(had, any("--all-tools")) {
 		args = append(args, "--all-tools")
 	}
 	entry := with(with(old, "command", s.Command), "args", args)
