@@ -60,7 +60,7 @@ func readObject(data []byte, fields map[string]any) error {
 		return fmt.Errorf("it is not valid JSON near byte %d: %w", dec.InputOffset(), err)
 	}
 	if open, err := dec.Token(); err != nil || open != json.Delim('{') {
-		return errors.New("it is not a JSON object")
+		return errors.New("it is not a JSON object: it must begin with {, and have no comment or Markdown fence")
 	}
 	var seen []string
 	for dec.More() {

@@ -23,7 +23,7 @@ import (
 const pollWait = 25 * time.Second
 
 var errNeedsProof = refusal.New(refusal.Proof, "this needs the person's proof").
-	Then("The person runs the command in a terminal, or does it in the console. Nothing was changed.")
+	Then("The person runs the command in a terminal; the console does it too. Nothing was changed.")
 
 // asker is who calls an endpoint.
 type asker struct {
@@ -121,10 +121,11 @@ func (b *Broker) Exchange(ctx context.Context, name string, token vault.Secret, 
 	return out, nil
 }
 
-// unproven refuses something that takes proof. A door asks without proof first,
-// to learn whether it needs any, so the entry does not mean an attack.
+const unprovenReason = "it needs the person's proof; their own commands try once without, to learn that"
+
+// unproven refuses something that takes proof.
 func (b *Broker) unproven(what string) error {
-	if err := b.store.Log(audit.Entry{Operation: what, Decision: audit.Refused, Reason: "it needs the person's proof"}); refusal.Is(err, refusal.Sealed) {
+	if err := b.store.Log(audit.Entry{Operation: what, Decision: audit.Refused, Reason: unprovenReason}); refusal.Is(err, refusal.Sealed) {
 		return err
 	}
 	return errNeedsProof

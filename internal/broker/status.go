@@ -47,9 +47,9 @@ func nextStep(h hint, closed error) string {
 	case len(h.Accounts) > 0:
 		return ""
 	case h.HasClient:
-		return "The person connects an account with `postern add ALIAS`, or in `postern console`."
+		return "The person can connect an account with `postern add ALIAS`, or in `postern console`."
 	}
-	return "The person connects an account with `postern setup` or in `postern console`. For Gmail alone, `postern add ALIAS EMAIL --app-password` is quickest."
+	return "The person can connect an account with `postern setup` or in `postern console`. For Gmail alone, `postern add ALIAS EMAIL --app-password` is quickest."
 }
 
 func (b *Broker) watch(ctx context.Context, by asker, seen uint64) (api.Status, error) {

@@ -9,6 +9,7 @@ import (
 	"postern/internal/access"
 	"postern/internal/broker/api"
 	"postern/internal/cli/screen"
+	"postern/internal/refusal"
 )
 
 func (a *app) clientCommand() *cobra.Command {
@@ -198,15 +199,15 @@ func (a *app) showAccounts(accounts []api.Account, status api.Status) {
 		a.showTroubles(account)
 	}
 	if status.Problem != nil {
-		a.err.Say("%s", status.Problem.Next)
+		a.err.Say("%s", refusal.ToPerson(status.Problem.Next))
 	} else if status.Next != "" {
-		a.err.Say("%s", status.Next)
+		a.err.Say("%s", refusal.ToPerson(status.Next))
 	}
 }
 
 func (a *app) showTroubles(account api.Account) {
 	for _, trouble := range account.Troubles {
-		a.err.Say("%s %s\n  %s", screen.Warning.Of("! "+account.Alias+":"), trouble.Message, trouble.Next)
+		a.err.Say("%s %s\n  %s", screen.Warning.Of("! "+account.Alias+":"), trouble.Message, refusal.ToPerson(trouble.Next))
 	}
 }
 

@@ -47,8 +47,12 @@ func Main(args []string) int {
 		code, why = exitUsage, refusal.New(refusal.Invalid, "%w", err).Then("See `%s --help`.", cmd.CommandPath())
 		a.json = a.json || slices.Contains(args, "--json") // parsing may have stopped before it
 	}
+	next := why.Next
+	if a.err.IsTerminal() { // anything else may be an assistant's shell
+		next = refusal.ToPerson(next)
+	}
 	a.err.Say("%s %s", screen.Red.Of("postern:"), why.Message)
-	a.err.Say("%s", why.Next)
+	a.err.Say("%s", next)
 	if a.json && !a.printed {
 		_ = a.printJSON(why) // it has been said on stderr
 	}

@@ -25,8 +25,9 @@ func (a *app) doctorCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "doctor",
 		Short: "Check everything, and say how to mend what is wrong",
-		Long: `Checks the broker, the vault, each account at Google, the log and the wired
-assistants. It changes no setting and never prompts. It exits with 1 if it finds a problem.
+		Long: `Checks the broker, the vault, each account at Google, this folder's manifest, the log
+and the wired assistants. It changes no setting and never prompts.
+It exits with 1 if it finds a problem.
 
 --live also tries writes on one account, each with a card for you to approve: a mail to
 yourself, an event and two files, which it then removes. Its report has no personal data.`,
@@ -49,7 +50,7 @@ yourself, an event and two files, which it then removes. Its report has no perso
 			}
 		}
 		a.err.Progress("Checking…")
-		report := doctor.Check(ctx, doctor.Patient{Running: a.running(), Starting: a.conn, Clients: localClients(), Self: self})
+		report := doctor.Check(ctx, doctor.Patient{Running: a.running(), Starting: a.conn, Clients: localClients(), Self: self, Dir: workingDir()})
 		a.err.Progress("")
 		return a.diagnose(report)
 	})

@@ -9,6 +9,7 @@ import (
 	"postern/internal/broker/api"
 	"postern/internal/cli/screen"
 	"postern/internal/project"
+	"postern/internal/refusal"
 )
 
 func (a *app) projectCommand() *cobra.Command {
@@ -80,7 +81,7 @@ func (a *app) showProject(ctx context.Context, dir string) error {
 		}
 		a.facts(pairs...)
 		if p.Problem != nil {
-			a.err.Say("Everything is refused here: %s. %s", p.Problem.Message, p.Problem.Next)
+			a.err.Say("Everything is refused here: %s. %s", p.Problem.Message, refusal.ToPerson(p.Problem.Next))
 		} else if p.Signed.IsZero() {
 			a.err.Say("It limits nothing until you run `postern project sign`.")
 		}

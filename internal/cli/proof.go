@@ -149,7 +149,7 @@ func (a *app) newPassphrase(ctx context.Context) (vault.Secret, error) {
 // complain shows an error that the command carries on after.
 func (a *app) complain(err error) {
 	why := refusal.From(err)
-	a.err.Say("%s\n%s", screen.Red.Of(why.Message), why.Next)
+	a.err.Say("%s\n%s", screen.Red.Of(why.Message), refusal.ToPerson(why.Next))
 }
 
 // opened returns the status of a broker whose vault is open, asking for the passphrase if it is sealed.

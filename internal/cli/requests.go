@@ -84,7 +84,11 @@ func (a *app) listCards(ctx context.Context, all bool) error {
 				waiting++
 			}
 			if r.Status.Settled() {
-				ended = append(ended, screen.Row(screen.Plain, r.ID, string(r.Status), screen.When(r.Updated), r.Card.Title, r.Card.Account))
+				status := string(r.Status)
+				if r.Drafted {
+					status = "saved as draft"
+				}
+				ended = append(ended, screen.Row(screen.Plain, r.ID, status, screen.When(r.Updated), r.Card.Title, r.Card.Account))
 			} else {
 				a.showRequest(r)
 			}

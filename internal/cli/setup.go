@@ -127,8 +127,8 @@ func (w wizard) connectAccount(ctx context.Context) error {
 	}
 	change := api.AddAccount{Levels: plan.Levels, Allow: plan.Allow}
 	w.heading("Which account?")
-	for !strings.Contains(change.Email, "@") {
-		if change.Email, err = w.terminal.line(ctx, "Its address: "); err != nil {
+	for prompt := "Its address: "; !strings.Contains(change.Email, "@"); prompt = "Its whole address, such as you@example.com: " {
+		if change.Email, err = w.terminal.line(ctx, prompt); err != nil {
 			return err
 		}
 	}

@@ -12,6 +12,7 @@ import (
 	"unicode/utf8"
 
 	"postern/internal/card"
+	"postern/internal/refusal"
 	"postern/internal/vault"
 )
 
@@ -19,6 +20,7 @@ import (
 func words() template.FuncMap {
 	return template.FuncMap{
 		"sentence":      sentence,
+		"toPerson":      refusal.ToPerson,
 		"stop":          stop,
 		"prose":         prose,
 		"oneLine":       card.OneLine,

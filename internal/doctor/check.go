@@ -27,6 +27,8 @@ type Patient struct {
 	Running, Starting api.Conn
 	Clients           []wire.Client
 	Self              wire.Server
+	// Dir is the working folder, whose project is checked.
+	Dir string
 }
 
 // Check looks at all that it can without proof. What it cannot see it lists as unchecked.
@@ -59,7 +61,7 @@ func checkBroker(ctx context.Context, p Patient) []Finding {
 	} else if status.Vault != api.VaultOpen {
 		return findings
 	}
-	return slices.Concat(findings, checkAccounts(ctx, p.Running), checkLog(ctx, p.Running))
+	return slices.Concat(findings, checkAccounts(ctx, p.Running), checkProject(ctx, p), checkLog(ctx, p.Running))
 }
 
 func checkVault(status api.Status) []Finding {
@@ -154,6 +156,14 @@ func checkAccount(ctx context.Context, conn api.Conn, a api.Account) []Finding {
 	}
 	if n.findings == nil {
 		n.add(Warning, "Every product is off.", "Run, for example, `postern access "+a.Alias+" gmail read`.")
+	}
+	return n.findings
+}
+
+func checkProject(ctx context.Context, p Patient) []Finding {
+	n := notes{topic: "Project"}
+	if project, err := api.GetProject.Call(ctx, p.Running, p.Dir); err == nil && project.Problem != nil { // most folders are in none
+		n.refused(Problem, project.Problem, "Run `postern project show`.")
 	}
 	return n.findings
 }

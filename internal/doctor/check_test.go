@@ -11,12 +11,13 @@ import (
 	"postern/internal/brokertest"
 	"postern/internal/doctor"
 	"postern/internal/pretend"
+	"postern/internal/project"
 	"postern/internal/wire"
 )
 
 func check(w *brokertest.World, self wire.Server, clients ...wire.Client) doctor.Report {
 	w.T.Helper()
-	report := doctor.Check(w.T.Context(), doctor.Patient{Running: w.Anyone, Starting: w.Anyone, Clients: clients, Self: self})
+	report := doctor.Check(w.T.Context(), doctor.Patient{Running: w.Anyone, Starting: w.Anyone, Clients: clients, Self: self, Dir: filepath.Join(string(w.Dir), "project")})
 	for _, f := range report.Findings {
 		if f.State != doctor.OK && !strings.Contains(f.Next, "`postern ") && !strings.Contains(f.Next, "https://") {
 			w.T.Errorf("nothing mends %+v", f)
@@ -99,4 +100,14 @@ func TestAWiredProgramThatHasGoneIsAProblem(t *testing.T) {
 	expect(t, report, doctor.Problem, "gone", "postern wire "+clients[1].Name)
 	expect(t, report, doctor.Warning, "/elsewhere", "postern wire "+clients[2].Name)
 	expect(t, report, doctor.Warning, "cannot be used", "postern wire "+clients[3].Name)
+}
+
+func TestAChangedManifestIsAProblem(t *testing.T) {
+	w := brokertest.New(t)
+	dir := filepath.Join(string(w.Dir), "project")
+	w.Must(os.Mkdir(dir, 0o700))
+	w.Must(project.Init(dir, []string{"work:gmail.read"}))
+	w.Change(api.SignProject{Dir: dir})
+	w.Must(os.WriteFile(project.ManifestPath(dir), []byte("{}"), 0o600))
+	expect(t, check(w, wire.Server{}), doctor.Problem, "has changed", "Run `postern project sign`")
 }

@@ -37,7 +37,7 @@ func Refuse(a *account.Account, op access.Op, layer access.Layer) *refusal.Error
 			Then("Call access_request with folders: [\"%s:FOLDER\"], or the person runs `postern grant %s FOLDER`.", a.Alias, a.Alias)
 	case access.LayerManifest:
 		e = refusal.New(refusal.Denied, "the project's manifest does not allow %s:%s", a.Alias, op).
-			Then("The person adds it to .postern/manifest.json and runs `postern project sign`.")
+			Then("The person can add it to .postern/manifest.json and run `postern project sign`.")
 	default:
 		e = refusal.New(refusal.Denied, "this session does not hold %s:%s", a.Alias, op).
 			Then("Call access_request with this session and capabilities: [\"%s:%s\"], or the person runs `postern session grant ID %s:%s`.", a.Alias, op, a.Alias, op)

@@ -92,12 +92,12 @@ func (f *Fault) word(alias string, product access.Product) *refusal.Error {
 			}
 		}
 		e = refusal.New(refusal.Upstream, "the %s is not enabled in the Google Cloud project", api.Name).
-			Then("The person enables it at %s and waits a few minutes. No new sign-in is needed.", api.EnableURL())
+			Then("The person can enable it at %s, which takes a few minutes to act. No new sign-in is needed.", api.EnableURL())
 	case f.has("domainPolicy"):
 		e = adminBlock(alias)
 	case f.has("insufficientPermissions", "accessTokenScopeInsufficient"):
 		e = refusal.New(refusal.Consent, "Google has not granted %s this part of %s", alias, product.Title()).
-			Then("The person runs `postern reconnect %s` and leaves every box ticked.", alias)
+			Then("The person runs `postern reconnect %s`, leaving every box ticked.", alias)
 	case f.has("dailyLimitExceeded"):
 		e = refusal.New(refusal.RateLimited, "%s has reached a daily limit of %s: %s", alias, product.Title(), f.Message).
 			Then("Try again tomorrow; a short wait does not help.")

@@ -57,7 +57,7 @@ func errOrdinaryPassword() *refusal.Error {
 
 func (l *Link) errRevoked() *refusal.Error {
 	return refusal.New(refusal.Reauth, "Gmail does not accept this app password for %s: it is mistyped or revoked, as it is by any change of the account's password", l.credential.Address).
-		Then("The person checks the address and makes a new one at %s. If the account is connected already, `postern reconnect %s` takes it.", PasswordsPage, l.alias)
+		Then("The person can check the address and make a new one at %s. If the account is connected already, `postern reconnect %s` takes it.", PasswordsPage, l.alias)
 }
 
 // imapRefusal is a reply of NO, BAD or BYE.
@@ -80,13 +80,13 @@ func (l *Link) wordIMAP(r imapRefusal) error {
 		return l.errRevoked()
 	case r.says("too many simultaneous connections"):
 		return refusal.New(refusal.RateLimited, "%s has too many IMAP connections: Gmail allows 15, shared by all mail programs", l.alias).Because(errPassing).
-			Then("The person closes a mail program that uses this account, on any device. Then wait a few minutes and try again.")
+			Then("The person can close a mail program that uses this account, on any device. Then wait a few minutes and try again.")
 	case r.Code == "THROTTLED" || r.Code == "OVERQUOTA" || r.says("bandwidth limits"):
 		return refusal.New(refusal.RateLimited, "%s has reached a limit of Gmail: %s", l.alias, said(r.Info)).
 			Then("Try again in an hour. If the account's storage is full, the person frees some.")
 	case r.Code == "ALERT" || r.Code == "WEBALERT":
 		return refusal.New(refusal.Reauth, "Gmail does not let %s in over IMAP: %s", l.alias, said(r.Info)).
-			Then("The person opens Gmail in a browser and does what it asks. On a work account, the administrator may have turned IMAP off.")
+			Then("The person can open Gmail in a browser and do what it asks. On a work account, the administrator may have turned IMAP off.")
 	case r.broke():
 		return refusal.New(refusal.Upstream, "Gmail failed: %s", said(r.Info)).Because(errPassing).Then("Try again in a while.")
 	}

@@ -134,7 +134,7 @@ func TestEachFailedLoginSaysWhatToDo(t *testing.T) {
 	must(t, r.client().Check(ctx))
 
 	r.account.OccupyIMAP(15)
-	refused(t, r.client().Check(ctx), refusal.RateLimited, "too many", "closes a mail program")
+	refused(t, r.client().Check(ctx), refusal.RateLimited, "too many", "close a mail program")
 	r.account.OccupyIMAP(0)
 
 	r.account.RevokeAppPassword()

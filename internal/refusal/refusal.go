@@ -5,6 +5,7 @@ package refusal
 import (
 	"errors"
 	"fmt"
+	"strings"
 )
 
 // Code classifies a refusal. The values are part of the public interface.
@@ -82,6 +83,11 @@ func From(err error) *Error {
 		return e.Then("Try again. If it keeps failing, run `postern doctor`.")
 	}
 }
+
+// ToPerson rewords a next step for the person. Next steps are written for an
+// assistant, and speak of the person only in these phrases.
+var ToPerson = strings.NewReplacer("The person runs", "Run", "the person runs", "run", "The person can", "You can",
+	" Never ask them for the passphrase.", "").Replace
 
 // Is reports whether err is a refusal with the given code.
 func Is(err error, code Code) bool {

@@ -27,9 +27,9 @@ var (
 	ErrMissing = refusal.New(refusal.Sealed, "Postern is not set up yet").
 			Then("The person runs `postern setup`, or `postern console` to do it in the browser.")
 	ErrSealed = refusal.New(refusal.Sealed, "the vault is sealed").
-			Then("The person opens it with `postern vault open`, or in the console. Never ask them for the passphrase.")
+			Then("The person runs `postern vault open`; the console can open it too. Never ask them for the passphrase.")
 	ErrDamaged = refusal.New(refusal.Denied, "Postern's store was changed by something else, so nothing in it is trusted").
-			Then("The person finds out what changed it, then runs `postern restore FILE`, or moves the home folder away and runs `postern setup`.")
+			Then("Find out what changed it. The person can then run `postern restore FILE`, or move the home folder away and run `postern setup`.")
 )
 
 // ErrExists refuses a second vault.
