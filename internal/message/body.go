@@ -199,22 +199,12 @@ func (m *Message) Review() (text string, notes []string) {
 	for word := range strings.FieldsFuncSeq(text, notLetter) {
 		known[word] = true
 	}
-	for line := range strings.Lines(rich.Text) {
-		for word := range strings.FieldsFuncSeq(withoutListNumber(line), notLetter) {
-			if !known[word] {
-				return text + "\n\n--- The HTML version, which most people will see, differs: ---\n" + rich.Text, notes
-			}
+	for word := range strings.FieldsFuncSeq(rich.Text, notLetter) {
+		if !known[word] {
+			return text + "\n\n--- The HTML version, which most people will see, differs: ---\n" + rich.Text, notes
 		}
 	}
 	return text, notes
-}
-
-// withoutListNumber drops a number that the list, not the writer, supplied.
-func withoutListNumber(line string) string {
-	if number, rest, ok := strings.Cut(strings.TrimLeft(line, "> "), ". "); ok && len(number) <= 2 && strings.Trim(number, "0123456789") == "" {
-		return rest
-	}
-	return line
 }
 
 const snippetLength = 200 // characters

@@ -24,23 +24,37 @@ func markdownToHTML(source string) (string, error) {
 	if err := checkMarkdown(source); err != nil {
 		return "", err
 	}
-	rawHTML := func(v util.PrioritizedValue) bool {
-		return v.Value == parser.NewHTMLBlockParser() || v.Value == parser.NewRawHTMLParser()
-	}
 	markdown := goldmark.New(
 		goldmark.WithParser(parser.NewParser(
-			parser.WithBlockParsers(slices.DeleteFunc(parser.DefaultBlockParsers(), rawHTML)...),
-			parser.WithInlineParsers(slices.DeleteFunc(parser.DefaultInlineParsers(), rawHTML)...),
-			parser.WithASTTransformers(util.Prioritized(linkGuard{}, 0)),
+			parser.WithBlockParsers(forMail(parser.DefaultBlockParsers())...),
+			parser.WithInlineParsers(forMail(parser.DefaultInlineParsers())...),
+			parser.WithASTTransformers(util.Prioritized(linkGuard{}, 0), util.Prioritized(asWritten{}, 1)),
 		)),
-		goldmark.WithExtensions(extension.Table, extension.Strikethrough),
-		goldmark.WithRendererOptions(html.WithHardWraps()),
+		goldmark.WithExtensions(extension.Table),
+		goldmark.WithRendererOptions(html.WithHardWraps(), html.WithWriter(backslashWriter{html.DefaultWriter})),
 	)
 	var out strings.Builder
 	if err := markdown.Convert([]byte(source), &out); err != nil {
 		return "", refusal.New(refusal.Invalid, "The body could not be read as Markdown: %w", err)
 	}
 	return out.String(), nil
+}
+
+// forMail returns the parsers without those of raw HTML, and with ours for list items and emphasis.
+func forMail(parsers []util.PrioritizedValue) []util.PrioritizedValue {
+	var kept []util.PrioritizedValue
+	for _, p := range parsers {
+		switch p.Value {
+		case parser.NewHTMLBlockParser(), parser.NewRawHTMLParser():
+			continue
+		case parser.NewListItemParser():
+			p.Value = numberedItems{parser.NewListItemParser()}
+		case parser.NewEmphasisParser():
+			p.Value = starsOnly{parser.NewEmphasisParser()}
+		}
+		kept = append(kept, p)
+	}
+	return kept
 }
 
 // The parser's time grows with the square of these.
@@ -64,7 +78,7 @@ func checkMarkdown(source string) error {
 		return refuse(maxLines, "lines")
 	case strings.Count(source, "[") > maxBrackets:
 		return refuse(maxBrackets, "links or square brackets")
-	case strings.Count(source, "*")+strings.Count(source, "_")+strings.Count(source, "~") > maxMarks:
+	case strings.Count(source, "*")+strings.Count(source, "_") > maxMarks:
 		return refuse(maxMarks, "marks of emphasis")
 	}
 	cells, columns := 0, 0

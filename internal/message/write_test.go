@@ -132,6 +132,22 @@ func TestReviewShowsWhatOnlyTheHTMLSays(t *testing.T) {
 	contains(t, strings.Join(notes, " "), "hidden text")
 }
 
+func TestRecipientReadsOrdinaryTextAsItWasWritten(t *testing.T) {
+	for _, body := range []string{
+		"2. Yes\n4. No\n5. Maybe", "3. March\n10. March", "1. a\n1. b", "> 7. a\n> 300. b",
+		"10~20 and 30~40", `\\nas\docs\_old`, "C:\\docs\\\nnext", "__init__.py and _a_",
+	} {
+		m := mustParse(t, mustCompose(t, Outgoing{Body: body}))
+		equal(t, "words of the HTML", strings.Fields(strings.ReplaceAll(mustParse(t, leaf("text/html", m.HTML)).Body, ">", "")), strings.Fields(strings.ReplaceAll(body, ">", "")))
+		text, _ := m.Review()
+		equal(t, "card", text, body)
+	}
+	contains(t, mustParse(t, mustCompose(t, Outgoing{Body: "`a\\b` *c*"})).HTML, `<code>a\b</code> <em>c</em>`)
+
+	text, _ := mustParse(t, multi("alternative", leaf("text/plain", "2. Yes\n4. No"), leaf("text/html", "<ol start=2><li>Yes<li>No</ol>"))).Review()
+	contains(t, text, "differs", "3. No")
+}
+
 func TestSignatureIsAddedOnce(t *testing.T) {
 	for _, body := range []string{"Hi", "Hi\n\nAl Roe\nExample Ltd\n"} {
 		m := mustParse(t, mustCompose(t, Outgoing{Body: body, Signature: "<b>Al Roe</b><br>Example Ltd"}))
