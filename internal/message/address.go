@@ -124,7 +124,7 @@ func (a Address) encoded() string {
 }
 
 func parseList(text string) ([]Address, error) {
-	parsed, err := (&mail.AddressParser{WordDecoder: wordDecoder()}).ParseList(text)
+	parsed, err := (&mail.AddressParser{WordDecoder: wordDecoder()}).ParseList(relabel(text))
 	var list []Address
 	for _, a := range parsed {
 		list = append(list, Address{a.Name, a.Address})

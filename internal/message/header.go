@@ -11,8 +11,10 @@ import (
 	"io"
 	"mime"
 	"net/mail"
+	"regexp"
 	"slices"
 	"strings"
+	"sync"
 	"time"
 
 	"postern/internal/extract/visible"
@@ -153,9 +155,23 @@ func wordDecoder() *mime.WordDecoder {
 	}}
 }
 
+var latinWord = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`(?i)=\?(?:iso-8859-1|us-ascii)\?[bq]\?[^?]*\?=`) })
+
+// relabel names windows-1252 in the words that mail programs read as that.
+// [mime.WordDecoder] would decode them itself, without its CharsetReader.
+func relabel(s string) string {
+	return latinWord().ReplaceAllStringFunc(s, func(word string) string {
+		if _, err := wordDecoder().Decode(word); err != nil {
+			return word
+		}
+		_, rest, _ := strings.Cut(word[len("=?"):], "?")
+		return "=?windows-1252?" + rest
+	})
+}
+
 // decodeWords decodes RFC 2047 words. A broken one stays as it was written.
 func decodeWords(s string) string {
-	decoded, err := wordDecoder().DecodeHeader(s)
+	decoded, err := wordDecoder().DecodeHeader(relabel(s))
 	if err != nil {
 		return s
 	}

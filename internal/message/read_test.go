@@ -123,6 +123,18 @@ func TestFilenames(t *testing.T) {
 	}
 }
 
+func TestLatinWordsAreReadAsMailProgramsDo(t *testing.T) {
+	for word, want := range map[string]string{
+		"=?iso-8859-1?Q?It=92s_=80_5?=": "It’s € 5",
+		"=?US-ASCII?b?gDU=?=":           "€5",
+		"=?iso-8859-1?B?gDU?=":          "=?iso-8859-1?B?gDU?=",
+	} {
+		h := HeaderOf([2]string{"Subject", word}, [2]string{"From", word + " <a@example.com>"})
+		equal(t, word, []string{h.Subject, h.From.Name}, []string{want, want})
+	}
+	equal(t, "a character in two words", HeaderOf([2]string{"Subject", "=?koi8-r?q?a?= =?shift_jis?q?=93?="}).Subject, "a\ufffd")
+}
+
 func TestHeaderIsDecodedWhateverItsCase(t *testing.T) {
 	h, err := ParseHeader([]byte("FROM: =?ISO-8859-1?Q?Zo=EB?= <z@example.com>\r\nto: \"Roe, Al\" <a@example.com>,\r\n\tteam: t@example.com;\r\n" +
 		"CC: b@example.com\r\nCc: Doe, Jo [HR] <j@example.com>; nobody\r\nSubject: =?utf-8?q?Gr=C3=BC?=\r\n =?koi8-r?b?8NLJ?= caf\xe9=?utf-8?q?=0A?=x\r\n" +
