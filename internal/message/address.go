@@ -164,7 +164,10 @@ func salvage(value string) []Address {
 		email, _, _ := strings.Cut(piece[open+1:], ">")
 		parsed, err := mail.ParseAddress(email)
 		if err != nil {
-			name = append(name, piece)
+			// A broken address is no part of the next one's name.
+			if name = append(name, piece); strings.Contains(piece, "@") {
+				list, name = append(list, Address{Name: strings.Join(name, ", ")}), nil
+			}
 			continue
 		}
 		if open > 0 {

@@ -135,6 +135,12 @@ func TestLatinWordsAreReadAsMailProgramsDo(t *testing.T) {
 	equal(t, "a character in two words", HeaderOf([2]string{"Subject", "=?koi8-r?q?a?= =?shift_jis?q?=93?="}).Subject, "a\ufffd")
 }
 
+func TestABrokenAddressIsAnEntryOfItsOwn(t *testing.T) {
+	h := HeaderOf([2]string{"Cc", "taro..y.@docomo.example.com, Roe, Al <roe@x.example.com>"})
+	equal(t, "Cc", h.Cc, []Address{{"taro..y.@docomo.example.com", ""}, {"Roe, Al", "roe@x.example.com"}})
+	equal(t, "notes", h.Notes, []string{"Part of the Cc header is not an address."})
+}
+
 func TestHeaderIsDecodedWhateverItsCase(t *testing.T) {
 	h, err := ParseHeader([]byte("FROM: =?ISO-8859-1?Q?Zo=EB?= <z@example.com>\r\nto: \"Roe, Al\" <a@example.com>,\r\n\tteam: t@example.com;\r\n" +
 		"CC: b@example.com\r\nCc: Doe, Jo [HR] <j@example.com>; nobody\r\nSubject: =?utf-8?q?Gr=C3=BC?=\r\n =?koi8-r?b?8NLJ?= caf\xe9=?utf-8?q?=0A?=x\r\n" +
