@@ -158,33 +158,35 @@ func (s series) split(t time.Time) (head, tail series) {
 	return head, tail
 }
 
-// moved returns the series with a new first occurrence, and its end and its
-// excepted dates moved along. It fails where the rule names days and it is a
-// guess which of them should change.
+// moved returns the series with a new first occurrence. Its end and its
+// excepted dates keep their places in the order of occurrences. It fails where
+// the rule names days and it is a guess which of them should change.
 func (s series) moved(first span) (series, error) {
-	days := daysBetween(s.rule.Dtstart, first.start)
-	along := func(t time.Time) time.Time { return atTimeOf(dateOf(t).AddDate(0, 0, days), first.start) }
 	out := series{rule: s.rule, allDay: first.allDay}
-	out.rule.Dtstart = first.start
-	for _, t := range s.except {
-		out.except = append(out.except, along(t))
-	}
-	if !s.rule.Until.IsZero() {
-		last := s.rule.Dtstart
-		for t := range s.starts() {
-			last = t
-		}
-		out.rule.Until = along(last)
-	}
+	out.rule.Dtstart, out.rule.Until = first.start, time.Time{}
 	switch r := s.rule; {
-	case days == 0 || !s.namesDays():
+	case daysBetween(r.Dtstart, first.start) == 0 || !s.namesDays():
 	case r.Freq == rrule.WEEKLY && len(r.Byweekday) == 1 && len(r.Bymonth) == 0:
 		out.rule.Byweekday = []rrule.Weekday{weekdayOf(first.start)}
 	default:
 		return out, errRuleNeeded()
 	}
+	was, is := slices.Collect(s.starts()), slices.Collect(out.starts())
+	is = is[:min(len(is), len(was))]
+	for n, t := range is {
+		if s.skips(was[n]) {
+			out.except = append(out.except, t)
+		}
+	}
+	if !s.rule.Until.IsZero() {
+		if out.rule.Until = first.start; len(is) > 0 {
+			out.rule.Until = is[len(is)-1]
+		}
+	}
 	return out, nil
 }
+
+func (s series) skips(t time.Time) bool { return slices.ContainsFunc(s.except, t.Equal) }
 
 func errRuleNeeded() error {
 	return refusal.New(refusal.Invalid, "the series' rule does not fit the new day").Then("Give the new rule in recurrence as well.")

@@ -114,6 +114,14 @@ func TestSplittingASeriesKeepsGuestsAndDeletedOccurrences(t *testing.T) {
 	w.same(w.event(series).Summary, "First")
 }
 
+func TestAMonthlySeriesMovedIntoAnotherMonthKeepsItsEndAndItsGaps(t *testing.T) {
+	w := start(t)
+	made := w.do("calendar_event_create", `"summary":"Rent","start":"2027-02-25T10:00","recurrence":["RRULE:FREQ=MONTHLY;UNTIL=20270731","EXDATE:20270425"]`)
+	moved := w.do("calendar_event_update", `"event_id":%q,"scope":"all","start":"2027-03-01T10:00"`, made.result["event_id"])
+	w.same(w.agenda(), "[03-01T10:00 Rent 04-01T10:00 Rent 06-01T10:00 Rent 07-01T10:00 Rent 08-01T10:00 Rent]")
+	w.lacks(moved.card.Warnings, "removes")
+}
+
 func TestWithoutInviteNothingReachesAGuest(t *testing.T) {
 	w := start(t)
 	shared := w.put("Shared", "2027-03-10T09:00", "2027-03-10T10:00", dana)
