@@ -43,9 +43,11 @@ func prepareCreate(ctx context.Context, call *tool.Call, args createArgs) (*plan
 	}
 	when.put(p.After)
 	if len(args.Recurrence) > 0 {
-		if err := args.repeat(p.After, when); err != nil {
+		s, err := args.series(when)
+		if err != nil {
 			return nil, err
 		}
+		p.After.Recurrence = s.lines()
 	}
 	if err := p.reach(args.Notify, p.After); err != nil {
 		return nil, err

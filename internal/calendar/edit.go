@@ -153,18 +153,17 @@ func (d details) retime(was span, start string, usual *time.Location) (span, err
 	return s, nil
 }
 
-// repeat makes e, which first happens at first, repeat as the caller says.
-func (d details) repeat(e *gcal.Event, first span) error {
+// series reads how the caller says that an event repeats which first happens at first.
+func (d details) series(first span) (series, error) {
 	s, err := parseSeries(d.Recurrence, first)
 	if err != nil {
-		return err
+		return s, err
 	}
 	if _, ok := s.index(first.start); !ok {
-		return refusal.New(refusal.Invalid, "the first occurrence does not fall on a day that the recurrence has").
+		return s, refusal.New(refusal.Invalid, "the first occurrence does not fall on a day that the recurrence has").
 			Then(`Make start the rule's first day. With scope "all", name the event by its series_id.`)
 	}
-	e.Recurrence = s.lines()
-	return nil
+	return s, nil
 }
 
 // address is a guest in the arguments.

@@ -4,6 +4,7 @@ import (
 	"context"
 	"slices"
 	"strings"
+	"time"
 
 	gcal "google.golang.org/api/calendar/v3"
 
@@ -56,6 +57,8 @@ type planner struct {
 	// scope that differ from their series.
 	named   *gcal.Event
 	changed []*gcal.Event
+	// deleted has the starts of the occurrences in scope that were deleted one by one.
+	deleted []time.Time
 }
 
 // begin starts a plan to do op in the calendar with that id.
@@ -128,6 +131,12 @@ func (p *planner) load(ctx context.Context, id, scope string) error {
 		return err
 	}
 	p.Seen = etags(p.Before, p.changed)
+	for _, e := range p.changed {
+		if isCancelled(e) {
+			p.deleted = append(p.deleted, timeOf(e.OriginalStartTime, spanOf(p.Before, p.Calendar.zone()).start.Location()))
+		}
+	}
+	slices.SortFunc(p.deleted, time.Time.Compare)
 	if scope == scopeFollowing {
 		return p.cut()
 	}
@@ -168,17 +177,12 @@ func (p *planner) cut() error {
 		return err
 	}
 	head, tail := s.split(from.start)
-	var later []*gcal.Event
-	for _, e := range p.changed {
-		switch start := timeOf(e.OriginalStartTime, from.start.Location()); {
-		case start.Before(from.start):
-		case isCancelled(e): // it would come back in a new series
-			tail.except = append(tail.except, start)
-		default:
-			later = append(later, e)
-		}
-	}
-	p.Head, p.Before, p.changed = new(*whole), new(*whole), later
+	p.deleted = slices.DeleteFunc(p.deleted, from.start.After)
+	tail.except = append(tail.except, p.deleted...) // they would come back in a new series
+	p.changed = slices.DeleteFunc(p.changed, func(e *gcal.Event) bool {
+		return isCancelled(e) || timeOf(e.OriginalStartTime, from.start.Location()).Before(from.start)
+	})
+	p.Head, p.Before = new(*whole), new(*whole)
 	p.Head.Recurrence, p.Before.Recurrence = head.lines(), tail.lines()
 	from.put(p.Before)
 	return nil

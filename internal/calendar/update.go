@@ -74,7 +74,7 @@ func prepareUpdate(ctx context.Context, call *tool.Call, args updateArgs) (*plan
 	if moves && p.Scope == scopeAll && spanOf(p.Before, p.Calendar.zone()).start.Before(p.Now) {
 		p.Warnings = append(p.Warnings, "This also changes the occurrences that are over.")
 	}
-	if n := len(p.changed); n > 0 && (moves || p.Head != nil) {
+	if n := len(slices.DeleteFunc(slices.Clone(p.changed), isCancelled)); n > 0 && (moves || p.Head != nil) {
 		p.Warnings = append(p.Warnings, "This can undo the separate changes made to "+card.Count(n, "occurrence")+".")
 	}
 	if moves {
@@ -108,20 +108,47 @@ func (p *planner) reschedule(args updateArgs) error {
 		first.put(p.After)
 	}
 	if len(args.Recurrence) > 0 {
-		return args.repeat(p.After, first)
+		return p.replaceRule(args.details, first)
 	}
 	if !moved || len(p.Before.Recurrence) == 0 {
 		return nil
 	}
 	s, err := p.series()
-	if err != nil || is.start.Equal(was.start) && is.allDay == was.allDay && args.TimeZone == "" {
+	if err != nil || is.start.Equal(was.start) && is.allDay == was.allDay && args.TimeZone == "" && len(p.deleted) == 0 {
 		return err
 	}
+	s.except = append(s.except, p.deleted...) // Google forgets them when a series moves
 	if s, err = s.moved(first); err != nil {
 		return err
 	}
 	if _, ok := s.index(is.start); !ok {
 		return errRuleNeeded()
+	}
+	p.After.Recurrence = s.lines()
+	return nil
+}
+
+// replaceRule gives After the caller's recurrence. A deleted occurrence stays
+// deleted if the new rule has its day. The card names every other gap that is lost.
+func (p *planner) replaceRule(d details, first span) error {
+	s, err := d.series(first)
+	if err != nil {
+		return err
+	}
+	old, _ := p.series() // without a rule that can be read, there are no excepted dates to name
+	var lost []string
+	for _, gap := range slices.CompactFunc(slices.SortedFunc(slices.Values(slices.Concat(old.except, p.deleted)), time.Time.Compare), time.Time.Equal) {
+		t := atTimeOf(gap, first.start)
+		switch _, has := s.index(t); {
+		case s.skips(t):
+		case has && slices.ContainsFunc(p.deleted, gap.Equal):
+			s.except = append(s.except, t)
+		default:
+			lost = append(lost, gap.Format(dayLayout))
+		}
+	}
+	if len(lost) > 0 {
+		p.Warnings = append(p.Warnings, "Deleted or skipped occurrences can come back, as the new rule makes no exception for "+card.Some(lost)+".")
 	}
 	p.After.Recurrence = s.lines()
 	return nil

@@ -122,6 +122,26 @@ func TestAMonthlySeriesMovedIntoAnotherMonthKeepsItsEndAndItsGaps(t *testing.T) 
 	w.lacks(moved.card.Warnings, "removes")
 }
 
+func TestADeletedOccurrenceStaysDeletedOrIsNamed(t *testing.T) {
+	for _, c := range []struct{ name, args, want, warning string }{
+		{"new rule", `"scope":"following","recurrence":"FREQ=WEEKLY;COUNT=3"`, "[03-01T09:00 Sync 03-08T09:00 Sync 03-15T09:00 Sync 03-29T09:00 Sync]", ""},
+		{"new time", `"scope":"all","start":"2027-03-16T11:00"`, "[03-02T11:00 Sync 03-09T11:00 Sync 03-16T11:00 Sync 03-30T11:00 Sync]", ""},
+		{"new time and rule", `"scope":"all","start":"2027-03-15T11:00","recurrence":"FREQ=WEEKLY;COUNT=4"`, "[03-01T11:00 Sync 03-08T11:00 Sync 03-15T11:00 Sync]", ""},
+		{"new day and rule", `"scope":"following","start":"2027-03-23T09:00","recurrence":"FREQ=WEEKLY;COUNT=1"`, "[03-01T09:00 Sync 03-08T09:00 Sync 03-23T09:00 Sync]", "no exception for Mon 22 Mar 2027"},
+	} {
+		t.Run(c.name, func(t *testing.T) {
+			w := start(t)
+			series := w.mondays("COUNT=5")
+			w.do("calendar_event_delete", `"event_id":%q,"scope":"this"`, series+"_20270322T080000Z")
+			warnings := w.do("calendar_event_update", `"event_id":%q,%s`, series+march15, c.args).card.Warnings
+			w.same(w.agenda(), c.want)
+			if w.has(warnings, c.warning); c.warning == "" {
+				w.lacks(warnings, "come back", "undo")
+			}
+		})
+	}
+}
+
 func TestWithoutInviteNothingReachesAGuest(t *testing.T) {
 	w := start(t)
 	shared := w.put("Shared", "2027-03-10T09:00", "2027-03-10T10:00", dana)
