@@ -77,10 +77,37 @@ func prepareUpdate(ctx context.Context, call *tool.Call, args updateArgs) (*plan
 	if n := len(slices.DeleteFunc(slices.Clone(p.changed), isCancelled)); n > 0 && (moves || p.Head != nil) {
 		p.Warnings = append(p.Warnings, "This can undo the separate changes made to "+card.Count(n, "occurrence")+".")
 	}
+	if moves && p.Scope == scopeAll {
+		p.warnOfLateStart()
+	}
 	if moves {
 		p.findClashes(ctx)
 	}
 	return p, nil
+}
+
+// warnOfLateStart counts the occurrences that go because the series now begins
+// at its second one or later. Short of that, the first has only moved.
+func (p *planner) warnOfLateStart() {
+	s, err := p.series()
+	if err != nil { // they cannot be counted
+		return
+	}
+	begins := spanOf(p.After, p.Calendar.zone()).start
+	var reached, removed int
+	for t := range s.starts() {
+		days := daysBetween(t, begins)
+		if days < 0 {
+			break
+		}
+		if reached++; days > 0 && !s.skips(t) && !slices.ContainsFunc(p.deleted, t.Equal) {
+			removed++
+		}
+	}
+	if reached > 1 && removed > 0 {
+		p.Warnings = append(p.Warnings, "This removes "+card.Count(removed, "occurrence")+" before "+begins.Format(dayLayout)+
+			`, where the series would now begin. To keep earlier ones, deny, and have it changed from one occurrence on (scope "following").`)
+	}
 }
 
 // reschedule sets After's times and recurrence. The caller's times are those of

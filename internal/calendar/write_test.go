@@ -142,6 +142,17 @@ func TestADeletedOccurrenceStaysDeletedOrIsNamed(t *testing.T) {
 	}
 }
 
+func TestACardCountsTheOccurrencesThatALaterStartRemoves(t *testing.T) {
+	w := start(t)
+	series := w.mondays("COUNT=9")
+	w.do("calendar_event_delete", `"event_id":%q,"scope":"this"`, series+march15)
+	warnings := func(start string) []string {
+		return w.Card(w.ask("calendar_event_update", `"event_id":%q,"scope":"all","start":%q`, series, start)).Warnings
+	}
+	w.has(warnings("2027-03-29T11:00"), "removes 3 occurrences before Mon 29 Mar 2027")
+	w.lacks(warnings("2027-03-02T11:00"), "removes")
+}
+
 func TestWithoutInviteNothingReachesAGuest(t *testing.T) {
 	w := start(t)
 	shared := w.put("Shared", "2027-03-10T09:00", "2027-03-10T10:00", dana)
