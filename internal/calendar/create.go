@@ -49,6 +49,9 @@ func prepareCreate(ctx context.Context, call *tool.Call, args createArgs) (*plan
 		}
 		p.After.Recurrence = s.lines()
 	}
+	if when.in(p.Calendar.zone()).end.Before(p.Now) {
+		p.Warnings = append(p.Warnings, "Its start, "+when.start.Format(dayLayout)+", is in the past.")
+	}
 	if err := p.reach(args.Notify, p.After); err != nil {
 		return nil, err
 	}

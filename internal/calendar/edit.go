@@ -37,7 +37,7 @@ type details struct {
 	Recurrence  []string `json:"recurrence"`
 	Meet        *bool    `json:"meet"`
 	Busy        *bool    `json:"busy"`
-	Reminders   []int    `json:"reminder_minutes"`
+	Reminders   *[]int   `json:"reminder_minutes"`
 	Notify      *bool    `json:"notify"`
 }
 
@@ -72,9 +72,9 @@ func (d details) apply(e *gcal.Event, summary, requestID string) error {
 			RequestId: requestID, ConferenceSolutionKey: &gcal.ConferenceSolutionKey{Type: "hangoutsMeet"},
 		}}
 	}
-	if len(d.Reminders) > 0 {
-		minutes := slices.Compact(slices.Sorted(slices.Values(d.Reminders)))
-		if len(minutes) > maxReminders || minutes[0] < 0 || minutes[len(minutes)-1] > maxReminderMinutes {
+	if d.Reminders != nil {
+		minutes := slices.Compact(slices.Sorted(slices.Values(*d.Reminders)))
+		if len(minutes) > maxReminders || slices.ContainsFunc(minutes, func(m int) bool { return m < 0 || m > maxReminderMinutes }) {
 			return refusal.New(refusal.Invalid, "reminder_minutes takes up to %d numbers from 0 to %d", maxReminders, maxReminderMinutes)
 		}
 		e.Reminders = &gcal.EventReminders{}

@@ -143,12 +143,12 @@ func difference(before, after *gcal.Event, zone *time.Location) *gcal.Event {
 	return patch
 }
 
-// remindersFor spells out the false and the zero that Google's package would leave out.
+// remindersFor spells out the false, the zero and the empty list that Google's package would leave out.
 func remindersFor(r *gcal.EventReminders) *gcal.EventReminders {
 	if r == nil {
 		return nil
 	}
-	out := &gcal.EventReminders{UseDefault: r.UseDefault, ForceSendFields: []string{"UseDefault"}}
+	out := &gcal.EventReminders{UseDefault: r.UseDefault, ForceSendFields: []string{"UseDefault", "Overrides"}}
 	for _, o := range r.Overrides {
 		out.Overrides = append(out.Overrides, &gcal.EventReminder{Method: o.Method, Minutes: o.Minutes, ForceSendFields: []string{"Minutes"}})
 	}

@@ -113,6 +113,10 @@ func (p *planner) warnOfLateStart() {
 // reschedule sets After's times and recurrence. The caller's times are those of
 // the occurrence that it named; a whole series moves along with that one.
 func (p *planner) reschedule(args updateArgs) error {
+	if p.Scope != "" && args.Recurrence != nil && len(args.Recurrence) == 0 {
+		return refusal.New(refusal.Invalid, "an empty recurrence does not end a series").
+			Then(`Leave recurrence out to keep the rule. To end the series, use calendar_event_delete with scope "following".`)
+	}
 	if p.Scope == scopeThis && len(args.Recurrence) > 0 {
 		return refusal.New(refusal.Invalid, "one occurrence has no recurrence of its own").Then(`Use scope "following" or "all".`)
 	}

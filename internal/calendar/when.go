@@ -21,17 +21,22 @@ func parseZone(name string, usual *time.Location) (*time.Location, error) {
 	if name = strings.TrimSpace(name); name == "" {
 		return usual, nil
 	}
-	zone, err := time.LoadLocation(name)
-	if err != nil || zone == time.Local {
-		return nil, refusal.New(refusal.Invalid, "%.60q is not a time zone", name).Then("Use an IANA name, such as Europe/Berlin.")
+	// The zone EST has no summer time, though whoever writes it mostly means New York's clock.
+	abbreviated := len(name) <= len("EST") && name != "UTC" && name != "GMT"
+	zone := zoneOr(name, nil)
+	if zone == nil || abbreviated {
+		return nil, refusal.New(refusal.Invalid, "%.60q is not a time zone", name).Then("Use an IANA name, such as Europe/Berlin, and no abbreviation but UTC or GMT.")
 	}
 	return zone, nil
 }
 
-// zoneOr is parseZone for a name that Google gave.
+// zoneOr returns the zone with that name, or usual if there is none.
 func zoneOr(name string, usual *time.Location) *time.Location {
-	zone, _ := parseZone(name, usual)
-	return cmp.Or(zone, usual)
+	zone, err := time.LoadLocation(name)
+	if name == "" || err != nil || zone == time.Local {
+		return usual
+	}
+	return zone
 }
 
 // moment is a date or a time as a caller wrote it.

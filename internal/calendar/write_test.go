@@ -153,6 +153,20 @@ func TestACardCountsTheOccurrencesThatALaterStartRemoves(t *testing.T) {
 	w.lacks(warnings("2027-03-02T11:00"), "removes")
 }
 
+func TestAnEmptyListIsNotIgnored(t *testing.T) {
+	w := start(t)
+	id := w.do("calendar_event_create", `"summary":"Call","start":"2027-03-10T09:00","reminder_minutes":10,"recurrence":[]`).result["event_id"]
+	w.same(w.do("calendar_event_update", `"event_id":%q,"reminder_minutes":[]`, id).card.Changes, "[{Reminders 10 minutes before none}]")
+	w.same([]any{w.event(id).Reminders.UseDefault, len(w.event(id).Reminders.Overrides)}, "[false 0]")
+	w.has(w.refused(refusal.Invalid, "calendar_event_update", `"event_id":%q,"scope":"all","summary":"Once","recurrence":[]`, w.mondays("COUNT=3")), "calendar_event_delete")
+}
+
+func TestATimeThatIsLikelyAMistakeIsPointedOut(t *testing.T) {
+	w := start(t)
+	w.same(w.do("calendar_event_create", `"summary":"Call","start":"2020-03-10T09:00","time_zone":"UTC"`).card.Warnings, "[Its start, Tue 10 Mar 2020, is in the past.]")
+	w.has(w.refused(refusal.Invalid, "calendar_event_create", `"summary":"Call","start":"2027-07-01T09:00","time_zone":"EST"`), "abbreviation")
+}
+
 func TestWithoutInviteNothingReachesAGuest(t *testing.T) {
 	w := start(t)
 	shared := w.put("Shared", "2027-03-10T09:00", "2027-03-10T10:00", dana)
