@@ -188,6 +188,27 @@ func TestDraftThatChangedAfterItsCardIsLeftAlone(t *testing.T) {
 	})
 }
 
+func TestAskingAgainReplacesACardWhoseDraftHasChanged(t *testing.T) {
+	suite(t, func(t *testing.T, d *desk) {
+		s := d.session("work:*")
+		draft, _ := s.draft(args{"to": "a@example.com", "body": "Old"})
+		send := args{"draft_id": d.draftID(draft)}
+		old := s.ask("gmail_send", send)
+		s.approved(s.ask("gmail_draft_update", args{"draft_id": send["draft_id"], "body": "New"}))
+
+		mend := d.google.Inject(func(pretend.Request) pretend.Fault { return pretend.DropBefore() })
+		unchecked := s.ok("gmail_send", send)
+		equal(t, []string{unchecked.Operation, unchecked.Status}, []string{old, "pending"})
+		mend()
+
+		fresh := s.ask("gmail_send", send)
+		s.await(old, "stopped")
+		equal(t, []string{d.card(fresh).Body, s.ok("gmail_send", send).Operation}, []string{"New", fresh})
+		equal(t, s.approved(fresh).Status, "done")
+		equal(t, []any{s.ok("gmail_send", send).Operation, len(d.work.Sent())}, []any{fresh, 1})
+	})
+}
+
 func TestDraftWhoseSenderOrRecipientsAreInDoubtIsNotSent(t *testing.T) {
 	suite(t, func(t *testing.T, d *desk) {
 		for _, m := range []mail{{From: "boss@example.com"}, {From: pretend.Work, Headers: "Resent-To: x@example.com"}} {

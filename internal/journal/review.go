@@ -23,13 +23,18 @@ func (j *Journal) Review() error {
 			continue
 		}
 		if _, closed := j.Gate.Resume(r); closed != nil {
-			// "invalid" means that the request has just been answered.
-			if failed := j.end(r, approval.Pending, approval.Stopped, outcome{err: closed}); !refusal.Is(failed, refusal.Invalid) {
-				err = errors.Join(err, failed)
-			}
+			err = errors.Join(err, j.stop(r, closed))
 		}
 	}
 	return err
+}
+
+// stop ends a waiting write. One that has just been answered is left as it is.
+func (j *Journal) stop(r *approval.Request, cause error) error {
+	if err := j.end(r, approval.Pending, approval.Stopped, outcome{err: cause}); !refusal.Is(err, refusal.Invalid) {
+		return err
+	}
+	return nil
 }
 
 // Tidy removes every spool that no unsettled write owns.

@@ -41,6 +41,9 @@ func (j *Journal) Submit(ctx context.Context, p *gate.Pass, t tool.Tool, in tool
 	if err := j.Book.Sweep(); err != nil {
 		return nil, err
 	}
+	if err := j.stopOutdated(ctx, r); err != nil {
+		return nil, err
+	}
 	var first *approval.Request
 	admit := func(v *store.View) error {
 		if first = j.same(v, r); first != nil && !in.Again {
@@ -71,6 +74,27 @@ func (j *Journal) Submit(ctx context.Context, p *gate.Pass, t tool.Tool, in tool
 		return nil, err
 	}
 	return j.Report(approval.Table.Get(v, r.ID), r.Session), nil
+}
+
+// stopOutdated stops each waiting write that r would repeat and whose target has
+// changed or gone, since its approval could only stop it. Any other failure of the
+// check, such as Google being out of reach, leaves it waiting.
+func (j *Journal) stopOutdated(ctx context.Context, r *approval.Request) error {
+	v, err := j.Gate.Store.View()
+	if err != nil {
+		return err
+	}
+	for _, other := range approval.Waiting(v) {
+		if other.Write == nil || other.Write.Fingerprint != r.Write.Fingerprint {
+			continue
+		}
+		if _, _, cause := j.recheck(ctx, other); refusal.Is(cause, refusal.Invalid) || refusal.Is(cause, refusal.NotFound) {
+			if err := j.stop(other, cause); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
 }
 
 // file prepares r and stores it, if admit still agrees. A write that needs no card is run as well.
