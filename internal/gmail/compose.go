@@ -91,9 +91,7 @@ func (w writer) compose(ctx context.Context, c *tool.Call, args composeArgs) (le
 			return l, err
 		}
 	}
-	if o.From, o.MessageID = from.Address, message.NewMessageID(l.Mark, from.Address); args.Signature == nil || *args.Signature {
-		o.Signature = from.signature
-	}
+	o.From, o.MessageID, o.Signature = from.Address, message.NewMessageID(l.Mark, from.Address), from.signing(args.Signature)
 	if o.Attachments, err = w.files(ctx, c, args.Attachments); err != nil {
 		return l, err
 	}
@@ -128,6 +126,14 @@ func (l *letter) follow(ctx context.Context, c *tool.Call, box mailbox, id strin
 	}
 	l.Parent, l.At.ThreadID = m.ID, m.ThreadID
 	return f.parse(m)
+}
+
+// signing returns the sender's signature, unless it is declined.
+func (s sender) signing(wanted *bool) string {
+	if wanted != nil && !*wanted {
+		return ""
+	}
+	return s.signature
 }
 
 // senders are the addresses of one account: at least one, the default first.

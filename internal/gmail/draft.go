@@ -45,10 +45,11 @@ type updateArgs struct {
 	Cc      *[]string `json:"cc"`
 	Bcc     *[]string `json:"bcc"`
 	Subject *string   `json:"subject"`
-	Body    *string   `json:"body"`
+	Body    *string   `json:"body" doc:"replaces any quote or forwarded mail too"`
 	From    string    `json:"from"`
 	Attach  []string  `json:"attachments" doc:"to add"`
 	Detach  []string  `json:"remove_parts"`
+	Signed  *bool     `json:"signature" doc:"default true"`
 }
 
 func (w writer) updateTool() tool.Tool {
@@ -61,6 +62,9 @@ func (w writer) updateTool() tool.Tool {
 }
 
 func (a updateArgs) changes() (message.Changes, error) {
+	if a.Signed != nil && a.Body == nil {
+		return message.Changes{}, refusal.New(refusal.Invalid, "signature applies only to a new body").Then("Give body as well, or leave signature out.")
+	}
 	if a.To == nil && a.Cc == nil && a.Bcc == nil && a.Subject == nil && a.Body == nil && a.From == "" && len(a.Attach)+len(a.Detach) == 0 {
 		return message.Changes{}, refusal.New(refusal.Invalid, "nothing to change was given")
 	}
@@ -100,7 +104,7 @@ func (w writer) prepareUpdate(ctx context.Context, c *tool.Call, args updateArgs
 			}
 			changes.From = &from.Address
 		}
-		changes.Signature = from.signature
+		changes.Signature = from.signing(args.Signed)
 	}
 	if changes.Attach, err = w.files(ctx, c, args.Attach); err != nil {
 		return l, err

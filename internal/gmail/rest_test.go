@@ -112,6 +112,17 @@ func TestFromAndSignatureFollowTheSendAsSettings(t *testing.T) {
 	equal(t, []any{m.From.Email, message.Join(m.To), len(m.Cc)}, []any{alias, "b@example.com", 0})
 }
 
+func TestANewBodyCanDeclineTheSignature(t *testing.T) {
+	d := newDesk(t, signedIn)
+	d.work.SetSendAs(pretend.SendAs{Email: alias, Signature: "The sales desk"})
+	s := d.session("work:*")
+	draft, _ := s.draft(args{"body": "Hi", "from": alias, "signature": false})
+	s.approved(s.ask("gmail_draft_update", args{"draft_id": draft.DraftID, "body": "Hello", "signature": false}))
+	equal(t, parsed(t, d.work.Drafts()[0].Raw).Plain, "Hello")
+	contains(t, d.card(s.ask("gmail_draft_update", args{"draft_id": draft.DraftID, "body": "Hello"})).Body, "The sales desk")
+	s.refused("gmail_draft_update", args{"draft_id": draft.DraftID, "subject": "Hi", "signature": false}, refusal.Invalid)
+}
+
 func TestMissingSignatureIsWarnedOfOnCardAndResult(t *testing.T) {
 	d := newDesk(t, signedIn)
 	d.google.Configure(func(s *pretend.Settings) { s.ForbidSendAs = true })
