@@ -33,6 +33,7 @@ type world struct {
 func start(t *testing.T) *world {
 	t.Parallel()
 	w := &world{World: brokertest.New(t)}
+	w.Advance(time.Until(time.Date(2026, 12, 1, 12, 0, 0, 0, time.UTC))) // the tests' events lie ahead
 	w.Work.SetTimeZone("Europe/Berlin")
 	w.allow("work:*", "home:calendar.read")
 	return w

@@ -124,7 +124,7 @@ func TestAMonthlySeriesMovedIntoAnotherMonthKeepsItsEndAndItsGaps(t *testing.T) 
 
 func TestADeletedOccurrenceStaysDeletedOrIsNamed(t *testing.T) {
 	for _, c := range []struct{ name, args, want, warning string }{
-		{"new rule", `"scope":"following","recurrence":"FREQ=WEEKLY;COUNT=3"`, "[03-01T09:00 Sync 03-08T09:00 Sync 03-15T09:00 Sync 03-29T09:00 Sync]", ""},
+		{"new rule", `"scope":"following","recurrence":"FREQ=WEEKLY;COUNT=4"`, "[03-01T09:00 Sync 03-08T09:00 Sync 03-15T09:00 Sync 03-29T09:00 Sync 04-05T09:00 Sync]", ""},
 		{"new time", `"scope":"all","start":"2027-03-16T11:00"`, "[03-02T11:00 Sync 03-09T11:00 Sync 03-16T11:00 Sync 03-30T11:00 Sync]", ""},
 		{"new time and rule", `"scope":"all","start":"2027-03-15T11:00","recurrence":"FREQ=WEEKLY;COUNT=4"`, "[03-01T11:00 Sync 03-08T11:00 Sync 03-15T11:00 Sync]", ""},
 		{"new day and rule", `"scope":"following","start":"2027-03-23T09:00","recurrence":"FREQ=WEEKLY;COUNT=1"`, "[03-01T09:00 Sync 03-08T09:00 Sync 03-23T09:00 Sync]", "no exception for Mon 22 Mar 2027"},
