@@ -156,6 +156,10 @@ func prepareModify(ctx context.Context, c *tool.Call, args modifyArgs) (triage, 
 		return t, err
 	}
 	for _, m := range mails {
+		// Gmail answers "invalid" to an id of the wrong form, without naming it.
+		if refusal.Is(m.err, refusal.Invalid) {
+			return t, refusal.New(refusal.Invalid, "the message %s cannot be read: %w", m.ID, m.err).Then("Nothing was changed. Use ids exactly as gmail_list returned them.")
+		}
 		if f.open() && refusal.Is(m.err, refusal.NotFound) {
 			return t, refusal.New(refusal.NotFound, "%s has no message %s", c.Account.Alias, m.ID).Then("Nothing was changed. Leave it out and ask again.")
 		}

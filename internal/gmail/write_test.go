@@ -342,6 +342,7 @@ func TestBadModifyIsRefused(t *testing.T) {
 		}
 		s.refused("gmail_modify", args{"message_ids": id, "remove_labels": "Typo"}, refusal.NotFound)
 		contains(t, s.refused("gmail_modify", args{"message_ids": []string{id, "abc"}, "star": true}, refusal.NotFound), "abc")
+		contains(t, fmt.Sprint(s.call("gmail_modify", args{"message_ids": []string{id, "not-hex"}, "star": true}).Refusal), "not-hex")
 	})
 }
 
