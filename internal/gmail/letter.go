@@ -97,7 +97,7 @@ func contentOf(raw []byte) (content, error) {
 	}
 	out.Emails = envelope.Emails()
 	for _, note := range header.Notes {
-		out.Hidden = append(out.Hidden, "The header is kept as it is. In showing it here: "+note)
+		out.Hidden = append(out.Hidden, note+" That is only on this card: the mail keeps its header unchanged.")
 	}
 	return out, nil
 }

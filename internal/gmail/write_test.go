@@ -209,6 +209,14 @@ func TestAskingAgainReplacesACardWhoseDraftHasChanged(t *testing.T) {
 	})
 }
 
+func TestCardSaysThatItShowsAHeaderCleaned(t *testing.T) {
+	suite(t, func(t *testing.T, d *desk) {
+		draft := d.add(mail{From: pretend.Work, To: "a@example.com", Subject: "=?utf-8?q?a=E2=80=AEb?="}, "DRAFT")
+		k := d.card(d.session("work:*").ask("gmail_send", args{"draft_id": d.draftID(draft)}))
+		contains(t, strings.Join(k.Warnings, " "), "Removed invisible characters from a header. That is only on this card: the mail keeps its header unchanged.")
+	})
+}
+
 func TestDraftWhoseSenderOrRecipientsAreInDoubtIsNotSent(t *testing.T) {
 	suite(t, func(t *testing.T, d *desk) {
 		for _, m := range []mail{{From: "boss@example.com"}, {From: pretend.Work, Headers: "Resent-To: x@example.com"}} {

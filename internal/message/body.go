@@ -192,7 +192,7 @@ func (m *Message) Review() (text string, notes []string) {
 	}
 	rich := visible.WholeHTML(m.HTML)
 	for _, note := range rich.Notes {
-		notes = append(notes, "The HTML version is sent unchanged. In showing it here: "+note)
+		notes = append(notes, note+" That is only on this card: the HTML version is sent unchanged.")
 	}
 	notLetter := func(r rune) bool { return !unicode.IsLetter(r) && !unicode.IsNumber(r) }
 	known := map[string]bool{}
