@@ -143,11 +143,12 @@ func labelsTool() tool.Tool {
 func listLabels(ctx context.Context, c *tool.Call, args labelsArgs) (labelsResult, error) {
 	f := fenceOf(c, access.GmailRead)
 	args.MaxResults = cmp.Or(args.MaxResults, defaultLabels)
-	labels, more, err := tool.Merge(ctx, tool.Calls{Each: []*tool.Call{c}}, args.Page, func(ctx context.Context, c *tool.Call, _ string, _ int) (tool.Listed[label], error) {
-		labels, err := mailboxOf(c).labels(ctx)
-		labels = slices.DeleteFunc(labels, func(l label) bool { return !f.shows(l) })
-		slices.SortFunc(labels, func(a, b label) int { return strings.Compare(strings.ToLower(a.Name), strings.ToLower(b.Name)) })
-		return tool.Listed[label]{Items: labels}, err
-	}, nil)
+	labels, err := mailboxOf(c).labels(ctx)
+	if err != nil {
+		return labelsResult{}, err
+	}
+	labels = slices.DeleteFunc(labels, func(l label) bool { return !f.shows(l) })
+	slices.SortFunc(labels, func(a, b label) int { return strings.Compare(strings.ToLower(a.Name), strings.ToLower(b.Name)) })
+	labels, more, err := tool.PageOf(ctx, c, args.Page, tool.Listed[label]{Items: labels})
 	return labelsResult{labels, more}, err
 }

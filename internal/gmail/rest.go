@@ -161,16 +161,12 @@ func decodeBytes(text string) ([]byte, error) {
 	return base64.RawURLEncoding.DecodeString(strings.TrimRight(text, "="))
 }
 
-func summaryHeaders() []string {
-	return []string{"From", "To", "Cc", "Bcc", "Subject", message.OperationHeader}
-}
-
 func inSummary(header string) bool {
-	return slices.ContainsFunc(summaryHeaders(), func(name string) bool { return strings.EqualFold(name, header) })
+	return slices.ContainsFunc(message.SummaryFields(), func(name string) bool { return strings.EqualFold(name, header) })
 }
 
 func headerPath(id string) string {
-	return "messages/" + id + "?format=metadata&" + url.Values{"metadataHeaders": summaryHeaders()}.Encode()
+	return "messages/" + id + "?format=metadata&" + url.Values{"metadataHeaders": message.SummaryFields()}.Encode()
 }
 
 func decodeMail(id string, part google.Part) mail {

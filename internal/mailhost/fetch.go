@@ -37,7 +37,7 @@ const (
 )
 
 func (d Detail) items() atom {
-	const heading = " BODY.PEEK[HEADER.FIELDS (From To Cc Bcc Subject Message-ID " + message.OperationHeader + ")]"
+	heading := " BODY.PEEK[HEADER.FIELDS (" + strings.Join(message.SummaryFields(), " ") + " Message-ID)]"
 	more := [...]string{Heading: heading, Opening: fmt.Sprintf("%s BODY.PEEK[]<0.%d>", heading, OpeningSize), Whole: " BODY.PEEK[]"}
 	return atom("(UID X-GM-MSGID X-GM-THRID X-GM-LABELS FLAGS INTERNALDATE RFC822.SIZE" + more[d] + ")")
 }

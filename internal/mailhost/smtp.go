@@ -4,10 +4,7 @@ import (
 	"bytes"
 	"context"
 	"errors"
-	"slices"
-	"strings"
 	"time"
-	"unicode"
 
 	"github.com/emersion/go-sasl"
 	"github.com/emersion/go-smtp"
@@ -68,15 +65,10 @@ func (c *Client) Send(ctx context.Context, raw []byte) error {
 	}
 	defer hangUp()
 
-	from, to := l.credential.Address, envelope.Emails()
-	international := func(address string) bool {
-		return strings.ContainsFunc(address, func(r rune) bool { return r > unicode.MaxASCII })
-	}
-	options := &smtp.MailOptions{Size: int64(len(raw)), UTF8: international(from) || slices.ContainsFunc(to, international)}
-	if err := client.Mail(from, options); err != nil {
+	if err := client.Mail(l.credential.Address, &smtp.MailOptions{Size: int64(len(raw))}); err != nil {
 		return l.wordSMTP("the mail", err)
 	}
-	for _, recipient := range to {
+	for _, recipient := range envelope.Emails() {
 		if err := client.Rcpt(recipient, nil); err != nil {
 			return l.wordSMTP("the recipient "+recipient, err)
 		}
