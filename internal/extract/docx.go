@@ -117,9 +117,13 @@ func (w *wordWriter) element(e *element) {
 	case "tbl":
 		w.wrap("table", unknownPaper, e)
 	case "tr":
-		w.wrap("tr", "", e)
+		w.out.WriteString(`<tr role="row">`)
+		w.skipColumns(e.at("trPr", "gridBefore"), 0)
+		w.children(e)
+		w.out.WriteString("</tr>")
 	case "tc":
 		w.wrap("td", paper(e.at("tcPr", "shd").attr("fill")), e)
+		w.skipColumns(e.at("tcPr", "gridSpan"), 1)
 	case "txbxContent":
 		w.wrap("div", unknownPaper, e)
 	case "footnoteReference", "endnoteReference":
@@ -135,6 +139,13 @@ func (w *wordWriter) element(e *element) {
 	default:
 		w.children(e)
 	}
+}
+
+// skipColumns writes an empty cell for each column that count covers, less those that are written.
+func (w *wordWriter) skipColumns(count *element, written int) {
+	const most = 63 // by Word
+	n, _ := strconv.Atoi(count.attr("val"))
+	w.out.WriteString(strings.Repeat("<td></td>", min(max(n, written), most)-written))
 }
 
 func (w *wordWriter) style(reference *element) *element { return w.styles[reference.attr("val")] }

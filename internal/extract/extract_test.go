@@ -190,6 +190,18 @@ func TestWord(t *testing.T) {
 		"## Report\n\nTotal 42 <b>[^2]\n[site](https://example.com/a)\nTea | 3.50\n\n## Footnotes\n\n[^2]:\nNet.", "hidden text (12 characters)", "tracked changes")
 }
 
+func TestOfficeTablesKeepTheirColumns(t *testing.T) {
+	row := func(cells ...string) string {
+		return "<tr><tc><p><r><t>" + strings.Join(cells, "</t></r></p></tc><tc><p><r><t>") + "</t></r></p></tc></tr>"
+	}
+	long := strings.Repeat("x", 600)
+	rows := row("Item", "Debit", "Credit") + row("", "", "500") + row("", "500", "") + row(long, "", "7")
+	want := "Item | Debit | Credit\n| | 500\n| 500 |\n" + long + " | | 7"
+	expect(t, "a.pptx", "", slidesOf("<tbl>"+rows+"</tbl>"), KindSlides, "## Slide 1\n\n"+want+"\n\n### Speaker notes\n\nSmile", "charts", "left out")
+	rows += `<tr><tc><tcPr><gridSpan val="2"/></tcPr><t>Sum</t></tc><tc><t>99</t></tc></tr><tr><trPr><gridBefore val="2"/></trPr><tc><t>1</t></tc></tr>`
+	expect(t, "a.docx", "", zipOf("word/document.xml", "<body><tbl>"+rows+"</tbl></body>"), KindWord, want+"\nSum | | 99\n| | 1")
+}
+
 const sheetBody = `<worksheet><sheetData><row r="1"><c r="A1" t="s"><v>0</v></c><c r="C1" t="inlineStr"><is><t>x</t></is></c><c r="D1" s="1"/></row>
 <row r="3" hidden="1"><c s="1"><v>46456</v></c><c t="b"><v>1</v></c><c><f>0.1+0.2</f><v>0.30000000000000004</v></c><c><f>A1</f></c><c t="e"><v>#N/A</v></c></row></sheetData></worksheet>`
 

@@ -76,7 +76,7 @@ func slideHTML(root *element, rels relations) string {
 		case "tbl":
 			tag = "table"
 		case "tr":
-			tag = "tr"
+			tag, attributes = "tr", ` role="row"`
 		case "tc":
 			tag = "td"
 		case "r":

@@ -190,23 +190,26 @@ func (r *renderer) list(n *html.Node) {
 }
 
 // row writes a row of data on one line, and a row that lays out a page as blocks.
+// A row whose role says that it is data needs no guessing, unless it holds a table.
 func (r *renderer) row(n *html.Node) {
 	var cells []*html.Node
-	filled := 0
+	filled, data, layout := 0, attr(n, "role") == "row", false
 	for cell := range n.ChildNodes() {
 		if cell.Type != html.ElementNode {
 			continue
 		}
-		size, ok := dataCell(cell)
-		if !ok {
+		size, prose, nested := measure(cell)
+		if nested {
 			r.block(n, 1)
 			return
 		}
 		cells = append(cells, cell)
 		filled += min(size, 1)
+		layout = layout || prose || size > maxCell
 	}
 	// An empty cell holds a column's place, unless it only pads a lone cell.
-	if filled == 0 || filled == 1 && !headed(n) {
+	layout = layout || filled == 1 && !headed(n)
+	if filled == 0 || layout && (!data || len(cells) == 1) {
 		r.block(n, 1)
 		return
 	}
@@ -224,18 +227,20 @@ func (r *renderer) row(n *html.Node) {
 	r.lineBreak(1)
 }
 
-// dataCell returns how much text a cell holds, and whether it could be a datum.
-func dataCell(cell *html.Node) (size int, ok bool) {
+// measure returns how much text a cell holds, and whether it has the parts of a page, or a table, in it.
+func measure(cell *html.Node) (size int, prose, nested bool) {
 	for n := range cell.Descendants() {
 		switch n.DataAtom {
-		case atom.Table, atom.H1, atom.H2, atom.H3, atom.Blockquote, atom.Pre:
-			return 0, false
+		case atom.Table:
+			return size, prose, true
+		case atom.H1, atom.H2, atom.H3, atom.Blockquote, atom.Pre:
+			prose = true
 		}
 		if n.Type == html.TextNode {
 			size += inked(n.Data)
 		}
 	}
-	return size, size <= maxCell
+	return size, prose, false
 }
 
 // headed reports whether the table of row begins with a heading cell.
