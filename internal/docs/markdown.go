@@ -121,15 +121,15 @@ func (r *renderer) table(t *api.Table, l look) string {
 	return strings.Join(lines, "\n")
 }
 
-// phrase is text that Markdown marks in one way.
-type phrase struct{ text, mark, link string }
+// phrase is text that Markdown marks in one way. Its tag is HTML's, for which Markdown has no mark.
+type phrase struct{ text, mark, tag, link string }
 
 func (r *renderer) paragraph(p *api.Paragraph, l look) string {
 	l = r.tab.inParagraph(l, p)
 	var phrases []phrase
 	for _, e := range p.Elements {
 		next := r.element(e, l)
-		if last := len(phrases) - 1; last >= 0 && phrases[last].mark == next.mark && phrases[last].link == next.link {
+		if last := len(phrases) - 1; last >= 0 && phrases[last].mark == next.mark && phrases[last].tag == next.tag && phrases[last].link == next.link {
 			phrases[last].text += next.text
 		} else if next.text != "" {
 			phrases = append(phrases, next)
@@ -153,6 +153,9 @@ func (p phrase) markdown() string {
 		return p.text
 	}
 	before, after, _ := strings.Cut(p.text, core)
+	if p.tag != "" {
+		core = "<" + p.tag + ">" + core + "</" + p.tag + ">"
+	}
 	if p.link != "" && p.link != core {
 		core = "[" + core + "](" + p.link + ")"
 	}
@@ -208,6 +211,12 @@ func styled(p phrase, style *api.TextStyle) phrase {
 	}
 	if style.Italic {
 		p.mark += "*"
+	}
+	switch style.BaselineOffset {
+	case "SUPERSCRIPT":
+		p.tag = "sup"
+	case "SUBSCRIPT":
+		p.tag = "sub"
 	}
 	if style.Link != nil && style.Link.Url != "" {
 		p.link = style.Link.Url

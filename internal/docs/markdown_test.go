@@ -40,3 +40,14 @@ func TestTextIsHiddenByWhatItInheritsAndByWhatIsBehindIt(t *testing.T) {
 		t.Errorf("got %q with %d hidden characters, want %q", got, r.hidden, want)
 	}
 }
+
+func TestRaisedAndLoweredTextIsMarked(t *testing.T) {
+	var p api.Paragraph
+	for _, run := range [][2]string{{"10", "NONE"}, {"6", "SUPERSCRIPT"}, {" CO", ""}, {"2\n", "SUBSCRIPT"}} {
+		p.Elements = append(p.Elements, &api.ParagraphElement{TextRun: &api.TextRun{Content: run[0], TextStyle: &api.TextStyle{BaselineOffset: run[1]}}})
+	}
+	r := renderer{tab: tab{DocumentTab: &api.DocumentTab{}}}
+	if got := r.paragraph(&p, r.tab.page()); got != "10<sup>6</sup> CO<sub>2</sub>" {
+		t.Errorf("got %q", got)
+	}
+}

@@ -83,6 +83,14 @@ func (w *wordWriter) wrap(tag, css string, e *element) {
 	w.out.WriteString("</" + tag + ">")
 }
 
+func (w *wordWriter) between(before string, e *element, after string) {
+	if e != nil {
+		w.out.WriteString(before)
+		w.children(e)
+		w.out.WriteString(after)
+	}
+}
+
 func (w *wordWriter) children(e *element) {
 	for _, child := range e.children {
 		w.element(child)
@@ -102,14 +110,25 @@ func (w *wordWriter) element(e *element) {
 	case "p":
 		w.paragraph(e)
 	case "r":
-		switch css := look(w.style(e.at("rPr", "rStyle")).at("rPr")) + look(e.at("rPr")); {
-		case switchedOn(e.at("rPr", "strike")):
-			w.wrap("s", css, e)
-		case css != "":
-			w.wrap("span", css, e)
-		default:
-			w.children(e)
+		w.run(e)
+	case "sym":
+		w.symbol(e)
+	case "checkBox":
+		w.out.WriteString(checkbox(switchedOn(cmp.Or(e.at("checked"), e.at("default")))))
+	case "ddList":
+		chosen, _ := strconv.Atoi(cmp.Or(e.at("result"), e.at("default")).attr("val"))
+		if entries := slices.Collect(e.all("listEntry")); chosen >= 0 && chosen < len(entries) {
+			w.out.WriteString(html.EscapeString(entries[chosen].attr("val")))
 		}
+	case "oMath":
+		w.equation(e)
+	case "f": // a fraction
+		w.between("(", e.at("num"), ")/")
+		w.between("(", e.at("den"), ")")
+	case "sup":
+		w.between(raised, e, ")")
+	case "sub":
+		w.between(lowered, e, ")")
 	case "hyperlink":
 		w.out.WriteString(`<a href="` + html.EscapeString(w.links[e.relationID()]) + `">`)
 		w.children(e)
@@ -149,6 +168,27 @@ func (w *wordWriter) skipColumns(count *element, written int) {
 }
 
 func (w *wordWriter) style(reference *element) *element { return w.styles[reference.attr("val")] }
+
+func (w *wordWriter) run(e *element) {
+	own, named := e.at("rPr"), w.style(e.at("rPr", "rStyle")).at("rPr")
+	property := func(name string) *element { return cmp.Or(own.at(name), named.at(name)) }
+	var before, after string
+	if strings.TrimSpace(e.at("t").text()) != "" {
+		switch property("vertAlign").attr("val") {
+		case "superscript":
+			before, after = raised, ")"
+		case "subscript":
+			before, after = lowered, ")"
+		}
+	}
+	if switchedOn(property("strike")) || switchedOn(property("dstrike")) {
+		before, after = "<s>"+before, after+"</s>"
+	}
+	if css := look(named) + look(own); css != "" {
+		before, after = `<span style="`+html.EscapeString(css)+`">`+before, after+"</span>"
+	}
+	w.between(before, e, after)
+}
 
 func (w *wordWriter) paragraph(e *element) {
 	style := w.style(e.at("pPr", "pStyle"))

@@ -202,6 +202,23 @@ func TestOfficeTablesKeepTheirColumns(t *testing.T) {
 	expect(t, "a.docx", "", zipOf("word/document.xml", "<body><tbl>"+rows+"</tbl></body>"), KindWord, want+"\nSum | | 99\n| | 1")
 }
 
+func TestNotationKeepsItsMeaning(t *testing.T) {
+	for body, want := range map[string][]string{
+		`<t>10</t><r><rPr><vertAlign val="superscript"/></rPr><t>6</t></r><t> H</t><r><rPr><vertAlign val="subscript"/></rPr><t>2</t></r>`: {"10^(6) H_(2)"},
+		`<t>a</t><r><rPr><vertAlign val="superscript"/></rPr><footnoteReference id="2"/></r>`:                                              {"a[^2]"},
+		`<r><rPr><dstrike/></rPr><t>100</t></r><t> 80</t>`:                                                                                 {"~~100~~ 80"},
+		`<oMath><f><num><t>1</t></num><den><sSup><e><t>x</t></e><sup><t>3</t></sup></sSup></den></f></oMath>`:                              {"(1)/(x^(3))"},
+		`<oMath><t>1+</t><rad><e><t>2</t></e></rad></oMath>`:                                                                               {"[equation]", "was not read"},
+		`<sym font="Wingdings" char="F0FE"/><t>5</t><sym font="Symbol" char="F06D"/><sym font="Webdings" char="F021"/>`:                    {"☒5μ[symbol]", "symbol font"},
+		`<checkBox><default val="0"/><checked/></checkBox><t>a</t><checkBox><default val="1"/><checked val="0"/></checkBox>`:               {"☒a☐"},
+		`<t>Paid: </t><ddList><result val="1"/><listEntry val="yes"/><listEntry val="no"/></ddList>`:                                       {"Paid: no"},
+	} {
+		expect(t, "a.docx", "", zipOf("word/document.xml", "<p>"+body+"</p>"), KindWord, want[0], want[1:]...)
+	}
+	slide := `<p><r><rPr baseline="0" strike="sngStrike"/><t>10</t></r><r><rPr baseline="30000" strike="noStrike"/><t>6</t></r></p>`
+	expect(t, "a.pptx", "", slidesOf(slide), KindSlides, "## Slide 1\n\n~~10~~^(6)\n\n### Speaker notes\n\nSmile", "charts", "left out")
+}
+
 const sheetBody = `<worksheet><sheetData><row r="1"><c r="A1" t="s"><v>0</v></c><c r="C1" t="inlineStr"><is><t>x</t></is></c><c r="D1" s="1"/></row>
 <row r="3" hidden="1"><c s="1"><v>46456</v></c><c t="b"><v>1</v></c><c><f>0.1+0.2</f><v>0.30000000000000004</v></c><c><f>A1</f></c><c t="e"><v>#N/A</v></c></row></sheetData></worksheet>`
 

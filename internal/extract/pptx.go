@@ -63,7 +63,7 @@ func slideHTML(root *element, rels relations) string {
 	var out strings.Builder
 	var write func(*element)
 	write = func(e *element) {
-		var tag, attributes string
+		var tag, attributes, before, after string
 		switch e.name {
 		case "t":
 			out.WriteString(html.EscapeString(e.text()))
@@ -84,14 +84,15 @@ func slideHTML(root *element, rels relations) string {
 			if hundredths, err := strconv.Atoi(e.at("rPr").attr("sz")); err == nil {
 				attributes += fmt.Sprintf(` style="font-size:%dpt"`, hundredths/100)
 			}
+			before, after = slideMarks(e)
 		case "sp", "grpSp", "graphicFrame":
 			if len(e.children) > 0 && isTrue(e.children[0].at("cNvPr").attr("hidden")) {
 				tag, attributes = "div", " hidden"
 			}
 		}
 		if tag != "" {
-			out.WriteString("<" + tag + attributes + ">")
-			defer out.WriteString("</" + tag + ">")
+			out.WriteString("<" + tag + attributes + ">" + before)
+			defer out.WriteString(after + "</" + tag + ">")
 		}
 		for _, child := range e.children {
 			write(child)
@@ -101,4 +102,20 @@ func slideHTML(root *element, rels relations) string {
 		write(root)
 	}
 	return out.String()
+}
+
+// slideMarks returns what goes around a run that is raised, lowered or struck out.
+func slideMarks(run *element) (before, after string) {
+	if strings.TrimSpace(run.at("t").text()) == "" {
+		return "", ""
+	}
+	if shift, _ := strconv.Atoi(strings.TrimSuffix(run.at("rPr").attr("baseline"), "%")); shift > 0 {
+		before, after = raised, ")"
+	} else if shift < 0 {
+		before, after = lowered, ")"
+	}
+	if strike := run.at("rPr").attr("strike"); strike != "" && strike != "noStrike" {
+		before, after = "<s>"+before, after+"</s>"
+	}
+	return before, after
 }
