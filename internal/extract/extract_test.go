@@ -127,6 +127,11 @@ func pdfOf(trailer string, pages ...string) string {
 			fmt.Sprintf("<</Length %d>>stream\n%s\nendstream", len(content), content))
 	}
 	objects[1] = fmt.Sprintf("<</Type/Pages/Kids[%s]/Count %d>>", kids, len(pages))
+	return pdfFile(trailer, objects...)
+}
+
+// pdfFile numbers the objects from 1, which is the catalog.
+func pdfFile(trailer string, objects ...string) string {
 	body, xref := "%PDF-1.4\n", ""
 	for i, object := range objects {
 		xref += fmt.Sprintf("%010d 00000 n \n", len(body))
@@ -141,6 +146,17 @@ func TestPDF(t *testing.T) {
 	key := "<" + strings.Repeat("ab", 32) + ">"
 	expect(t, "locked.pdf", "", pdfOf("/ID[<01><01>]/Encrypt<</Filter/Standard/V 1/R 2/P -4/O"+key+"/U"+key+">>", "x"), KindPDF, "", "encrypted")
 	expectRefusal(t, "broken.pdf", "%PDF-1.4\nnonsense", refusal.Invalid, "damaged")
+}
+
+func TestAPDFsFieldsAndCommentsAreRead(t *testing.T) {
+	const widget = "<</Type/Annot/Subtype/Widget/Rect[0 0 99 20]"
+	expect(t, "form.pdf", "", pdfFile("",
+		"<</Type/Catalog/Pages 2 0 R/AcroForm<</Fields[4 0 R 6 0 R 7 0 R]>>>>", "<</Type/Pages/Kids[3 0 R]/Count 1>>",
+		"<</Type/Page/Parent 2 0 R/MediaBox[0 0 612 792]/Annots[5 0 R 6 0 R 7 0 R 8 0 R]>>",
+		"<</FT/Tx/T(f1)/TU(Name)/V(Maya Okafor)/Kids[5 0 R]>>", widget+"/Parent 4 0 R>>",
+		widget+"/FT/Btn/T(Agreed)/V/Yes/AS/Yes/AP<</N<</Yes 9 0 R>>>>>>", widget+"/FT/Tx/T(Amount)>>",
+		"<</Type/Annot/Subtype/Text/Rect[0 0 9 9]/Contents(Do not pay)>>", "<</Length 0>>stream\n\nendstream",
+	), KindPDF, "[comment] Do not pay\n[field] Name: Maya Okafor\n[field] Agreed: ☒\n[field] Amount: (empty)", "no text layer")
 }
 
 // zipOf takes names and contents in turn.

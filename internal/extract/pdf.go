@@ -74,27 +74,34 @@ func readPages(doc *pdf, err error, enough func() bool) (Result, error) {
 
 	result := Result{Kind: KindPDF}
 	var out strings.Builder
-	var blank, failed []int
+	var blank, failed, partly []int
 	for i := range doc.pages {
 		if out.Len() > MaxText || enough() {
 			result.Notes = append(result.Notes, fmt.Sprintf("Only the first %d of %d pages were read; the rest is in the file itself.", i, doc.pages))
 			break
 		}
-		switch text, err := doc.text(i); {
-		case err != nil:
+		text, err := doc.text(doc.page(i))
+		if err != nil {
 			failed = append(failed, i+1)
-		case text == "":
+			continue
+		}
+		if text == "" {
 			blank = append(blank, i+1)
-		case doc.pages == 1:
+		}
+		over, err := doc.annotations(doc.page(i))
+		if err != nil {
+			partly = append(partly, i+1)
+		}
+		if text = strings.TrimSpace(text + "\n" + strings.Join(over, "\n")); doc.pages == 1 {
 			out.WriteString(text)
-		default:
+		} else if text != "" {
 			fmt.Fprintf(&out, "## Page %d\n%s\n\n", i+1, text)
 		}
 	}
 	switch {
 	case len(failed) == doc.pages:
 		return Result{}, brokenPDF(nil)
-	case len(blank) == doc.pages:
+	case len(blank) == doc.pages && out.Len() == 0:
 		return nothing(KindPDF, "This PDF has no text layer: it is probably a scan. No text is read from images."), nil
 	}
 	if blank != nil {
@@ -102,6 +109,9 @@ func readPages(doc *pdf, err error, enough func() bool) (Result, error) {
 	}
 	if failed != nil {
 		result.Notes = append(result.Notes, "Pages that could not be read: "+some(failed)+".")
+	}
+	if partly != nil {
+		result.Notes = append(result.Notes, "Pages with form fields or comments that could not be read: "+some(partly)+".")
 	}
 	result.Text = strings.TrimSpace(out.String())
 	return result, nil
@@ -159,10 +169,14 @@ func openPDF(data []byte, config wazero.RuntimeConfig) (*pdf, error) {
 	return &pdf{engine, requests.PageByIndex{Document: opened.Document}, count.PageCount}, nil
 }
 
-func (p *pdf) text(index int) (string, error) {
+func (p *pdf) page(index int) requests.Page {
 	page := p.first
 	page.Index = index
-	got, err := p.engine.GetPageText(&requests.GetPageText{Page: requests.Page{ByIndex: &page}})
+	return requests.Page{ByIndex: &page}
+}
+
+func (p *pdf) text(page requests.Page) (string, error) {
+	got, err := p.engine.GetPageText(&requests.GetPageText{Page: page})
 	if err != nil {
 		return "", err
 	}
