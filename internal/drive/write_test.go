@@ -64,6 +64,18 @@ func TestTextInACSVStaysTextInTheSheet(t *testing.T) {
 	}
 }
 
+func TestASheetShowsTheNumbersOfItsCard(t *testing.T) {
+	r := start(t)
+	zone := r.newZone("Zone")
+	for content, want := range map[string]any{"Miete;1.200": "1.200", "Miete\t1.234": "1.234", "1.200": "1.200", "pi,3.142": 3.142, "v;1.10": 1.1, "a,2.0": 2.0} {
+		id := r.write("drive_create", args{"name": content[:1], "type": "sheet", "content": content, "parent_id": zone}).ID
+		if row := r.Work.Cells(id, "")[0]; row[len(row)-1].Value != want {
+			t.Errorf("%q became %#v", content, row)
+		}
+		r.same(r.Work.File(id).Content, strings.NewReplacer(";", ",", "\t", ",").Replace(content)+"\n")
+	}
+}
+
 func TestUpdateRenamesMovesAndReplacesInOneWrite(t *testing.T) {
 	r := start(t)
 	from, to := r.newZone("From"), r.newZone("To")

@@ -59,14 +59,22 @@ func relations(parts ...[2]string) string {
 	return out + `</Relationships>`
 }
 
-// styles are, from 0: plain, a date, a date and time, and text that stays text when it is edited.
+// textStyle keeps text as text when it is edited.
+const textStyle = 3
+
+// styles are, from 0: plain, a date, a date and time, [textStyle], and numbers with one decimal, two and so on.
 func styles() string {
-	return `<styleSheet ` + mainSpace + `><numFmts count="2"><numFmt numFmtId="164" formatCode="` + Date.Pattern() + `"/>` +
-		`<numFmt numFmtId="165" formatCode="` + DateTime.Pattern() + `"/></numFmts>` +
+	var formats, cells string
+	for places := 1; places <= maxDigits; places++ {
+		formats += fmt.Sprintf(`<numFmt numFmtId="%d" formatCode="0.%s"/>`, 165+places, strings.Repeat("0", places))
+		cells += fmt.Sprintf(`<xf numFmtId="%d" applyNumberFormat="1"/>`, 165+places)
+	}
+	return `<styleSheet ` + mainSpace + `><numFmts count="` + strconv.Itoa(2+maxDigits) + `"><numFmt numFmtId="164" formatCode="` + Date.Pattern() + `"/>` +
+		`<numFmt numFmtId="165" formatCode="` + DateTime.Pattern() + `"/>` + formats + `</numFmts>` +
 		`<fonts count="1"><font><sz val="10"/><name val="Arial"/></font></fonts>` +
 		`<fills count="1"><fill><patternFill patternType="none"/></fill></fills><borders count="1"><border/></borders>` +
-		`<cellStyleXfs count="1"><xf/></cellStyleXfs><cellXfs count="4"><xf/><xf numFmtId="164" applyNumberFormat="1"/>` +
-		`<xf numFmtId="165" applyNumberFormat="1"/><xf quotePrefix="1"/></cellXfs>` +
+		`<cellStyleXfs count="1"><xf/></cellStyleXfs><cellXfs count="` + strconv.Itoa(4+maxDigits) + `"><xf/><xf numFmtId="164" applyNumberFormat="1"/>` +
+		`<xf numFmtId="165" applyNumberFormat="1"/><xf quotePrefix="1"/>` + cells + `</cellXfs>` +
 		`<cellStyles count="1"><cellStyle name="Normal" xfId="0" builtinId="0"/></cellStyles></styleSheet>`
 }
 
@@ -94,6 +102,9 @@ func (v Value) excel() string {
 	number := `><v>` + strconv.FormatFloat(v.Number, 'f', -1, 64) + `</v>`
 	switch v.Kind {
 	case Number:
+		if _, decimals, _ := strings.Cut(v.Text, "."); strings.HasSuffix(decimals, "0") { // 1.10 is not to show as 1.1
+			return fmt.Sprintf(`s="%d" t="n"%s`, textStyle+len(decimals), number)
+		}
 		return `t="n"` + number
 	case Date:
 		return `s="1"` + number
@@ -110,7 +121,7 @@ func (v Value) excel() string {
 	_ = xml.EscapeText(&text, []byte(escaped)) // a strings.Builder takes everything
 	style := 0
 	if strings.IndexAny(v.Text, "=+-@'0123456789") == 0 || ambiguous(v.Text) {
-		style = 3
+		style = textStyle
 	}
 	return fmt.Sprintf(`s="%d" t="inlineStr"><is><t xml:space="preserve">%s</t></is>`, style, &text)
 }

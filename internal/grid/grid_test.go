@@ -33,6 +33,44 @@ func TestAStraySemicolonSplitsNoCell(t *testing.T) {
 	}
 }
 
+func TestPunctuationIsNotTakenForTheSeparator(t *testing.T) {
+	for text, want := range map[string]string{
+		"Apfel;1,50\nBirne;2,30":         "Apfel|1,50/Birne|2,30",
+		"Name;Preis, EUR\nApfel;1,50":    "Name|Preis, EUR/Apfel|1,50",
+		"Notes\na; b\nc; d":              "Notes/a; b/c; d",
+		"Name; Sum\nAl; 4":               "Name|Sum/Al|4",
+		"Report\nName;Sum\nAl;4":         "Report/Name|Sum/Al|4",
+		"Al,a; b\nBo,c; d":               "Al|a; b/Bo|c; d",
+		"Al,\"a;b\"\nBo,\"c;d\"":         "Al|a;b/Bo|c;d",
+		"Roe, Al\t5\nDoe, Bo\t6":         "Roe, Al|5/Doe, Bo|6",
+		"a,\n\"b\",c":                    "a|/b|c",
+		"1,2\n3,4":                       "1|2/3|4",
+		"TV\t55\" screen\nPC\t24\"":      `TV|55" screen/PC|24"`,
+		"TV,55\" screen\n\"a\n\"\"b\",c": "TV|55\" screen/a\n\"b|c",
+	} {
+		rows, err := ReadCSV(text)
+		var got []string
+		for _, row := range rows {
+			var cells []string
+			for _, v := range row {
+				cells = append(cells, v.Text)
+			}
+			got = append(got, strings.Join(cells, "|"))
+		}
+		if err != nil || strings.Join(got, "/") != want {
+			t.Errorf("%q gives %q, %v", text, got, err)
+		}
+	}
+}
+
+func TestCSVThatCouldBeReadInTwoWaysIsRefused(t *testing.T) {
+	for _, text := range []string{"Al,a;b\nBo,c;d", "\"Hi\" she said,1\n\"b\",2", "a,\"open\nb,c", `a,"b""`} {
+		if rows, err := ReadCSV(text); !refusal.Is(err, refusal.Invalid) {
+			t.Errorf("%q gives %v, %v", text, rows, err)
+		}
+	}
+}
+
 func TestCSVThatNoSheetHoldsIsRefused(t *testing.T) {
 	for _, text := range []string{strings.Repeat("x", MaxChars+1), strings.Repeat(",", LastColumn), strings.Repeat("\n", maxCells/2) + "a,b"} {
 		if _, err := ReadCSV(text); !refusal.Is(err, refusal.TooLarge) {

@@ -37,7 +37,7 @@ type sheetTab struct {
 type Cell struct {
 	// Value is nil, a string, a float64, a bool or a Formula.
 	Value any
-	// Format is the type of its number format, such as DATE, or empty.
+	// Format is the type of its number format, such as DATE, a pattern such as 0.00, or empty.
 	Format string
 }
 
@@ -77,6 +77,9 @@ func (c Cell) formatted() string {
 	case float64:
 		if layout := map[string]string{"DATE": time.DateOnly, "DATE_TIME": time.DateTime}[c.Format]; layout != "" {
 			return time.Unix(sheetEpoch().Unix()+int64(math.Round(value*86400)), 0).UTC().Format(layout)
+		}
+		if places, fixed := strings.CutPrefix(c.Format, "0."); fixed {
+			return strconv.FormatFloat(value, 'f', len(places), 64)
 		}
 		return strconv.FormatFloat(value, 'f', -1, 64)
 	}

@@ -7,6 +7,7 @@ import (
 	"encoding/xml"
 	"io/fs"
 	"strconv"
+	"strings"
 )
 
 // importExcel reads a workbook's first tab, whose strings must be inline. Each cell keeps its kind.
@@ -42,6 +43,9 @@ func importExcel(data []byte) (*spreadsheet, error) {
 	formats := map[int]string{}
 	for _, f := range styles.Formats {
 		formats[f.ID] = map[string]string{"yyyy-mm-dd": "DATE", "yyyy-mm-dd hh:mm:ss": "DATE_TIME"}[f.Code]
+		if strings.HasPrefix(f.Code, "0.") {
+			formats[f.ID] = f.Code
+		}
 	}
 	t := &sheetTab{title: "Sheet1", rows: 1000, columns: 26}
 	for _, c := range sheet.Cells {

@@ -61,6 +61,14 @@ func (g given) typed(formulas bool) cell {
 	return cell{Value: grid.Read(g.Text, formulas)}
 }
 
+// Shown words the cell for a card. A number is sent without its spelling, so 1.10 shows as 1.1.
+func (c cell) Shown() string {
+	if c.Kind == grid.Number {
+		return strconv.FormatFloat(c.Number, 'f', -1, 64)
+	}
+	return c.Value.Shown()
+}
+
 // needsFormat reports whether the cell would otherwise show a date as a number.
 func (c cell) needsFormat() bool { return c.Kind.Pattern() != "" && !c.Formatted }
 

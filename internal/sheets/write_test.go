@@ -173,3 +173,11 @@ func TestAFlatListOfValuesIsOneRow(t *testing.T) {
 		t.Errorf("the Sheet holds %v", got)
 	}
 }
+
+func TestTheCardShowsANumberAsItIsStored(t *testing.T) {
+	r := start(t, "work:*")
+	op := r.s.Call("sheets_write", args{"file_id": r.sheet(""), "action": "append", "values": []row{{"1.10", "'1.10"}}}).Pending()
+	if got := fmt.Sprint(r.Card(op).Tables[0].Rows); got != "[[1.1 1.10 (text)]]" {
+		t.Errorf("the card shows %s", got)
+	}
+}
