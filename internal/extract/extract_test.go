@@ -250,6 +250,14 @@ func TestExcel(t *testing.T) {
 	expect(t, "a.xlsx", "", excelOf(sheetBody), KindExcel, "## Sheet: Q1 plan\n\"Roe, Al\",,x\n\n2027-03-10,TRUE,0.3,=A1,#N/A", "are included", `left out: "Old"`)
 }
 
+func TestAWorkbookThatNoSpreadsheetHasSaved(t *testing.T) {
+	expect(t, "a.xlsx", "", zipOf(
+		"xl/workbook.xml", `<workbook><sheets><sheet name="Pay" r:id="r0"/></sheets><calcPr fullCalcOnLoad="1"/></workbook>`,
+		"xl/_rels/workbook.xml.rels", rels("worksheet", "a.xml"), "xl/_rels/a.xml.rels", rels("hyperlink", "https://example.com"),
+		"xl/a.xml", `<row><c><v>0</v></c><c><f>A2+B2</f><v>0</v></c><c><f>2+3</f><v>5</v></c><c t="inlineStr"><is><t>a_x005F_x0041_b_x000D_&#10;_xD83D__xDE00_</t></is></c></row>`,
+	), KindExcel, "## Sheet: Pay\n0,=A2+B2,5,\"a_x0041_b\n😀\"", "links", "placeholders")
+}
+
 func TestExcelNumbers(t *testing.T) {
 	for _, c := range []struct {
 		n            float64

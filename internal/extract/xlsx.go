@@ -7,9 +7,12 @@ import (
 	"errors"
 	"fmt"
 	"math"
+	"regexp"
 	"strconv"
 	"strings"
+	"sync"
 	"time"
+	"unicode/utf16"
 )
 
 // Excel's own limits.
@@ -26,7 +29,9 @@ type workbook struct {
 	strings  []string
 	formats  []string // the number format of each cell style
 	from1904 bool
-	notes    []string
+	// stale tells that the results of formulas are for Excel to work out when it opens the file.
+	stale bool
+	notes []string
 }
 
 // readExcel returns each sheet as CSV under a heading. Rows and columns keep their places.
@@ -39,7 +44,7 @@ func (p *officePackage) readExcel(main string) (Result, error) {
 	if err != nil {
 		return Result{}, err
 	}
-	w := &workbook{from1904: isTrue(root.at("workbookPr").attr("date1904"))}
+	w := &workbook{from1904: isTrue(root.at("workbookPr").attr("date1904")), stale: isTrue(root.at("calcPr").attr("fullCalcOnLoad"))}
 	for _, part := range rels.targets("sharedStrings") {
 		if err := p.each(part, func(e *element) error { w.strings = append(w.strings, richText(e)); return nil }, "si"); err != nil {
 			return Result{}, err
@@ -79,6 +84,9 @@ func (w *workbook) sheet(p *officePackage, name, part string) error {
 	w.notes = addNew(w.notes, rels.unreadObjects()...)
 	if rels.targets("comments") != nil {
 		w.notes = addNew(w.notes, "Comments on cells were not read.")
+	}
+	if rels.targets("hyperlink") != nil {
+		w.notes = addNew(w.notes, "The addresses of links in cells were not read.")
 	}
 	fmt.Fprintf(&w.out, "\n## Sheet: %s\n", name)
 	rows := csv.NewWriter(&w.out)
@@ -132,6 +140,12 @@ func (w *workbook) row(row *element) (cells []string, err error) {
 
 func (w *workbook) value(cell *element) (string, error) {
 	value, kind := cell.at("v").text(), cell.attr("t")
+	if w.stale && cell.at("f") != nil {
+		w.notes = addNew(w.notes, "This workbook asks to be calculated when it is opened, so the results of its formulas may be placeholders. A formula is shown in place of a result of 0.")
+		if value == "0" {
+			return "=" + cmp.Or(cell.at("f").text(), "(shared formula)"), nil
+		}
+	}
 	switch {
 	case kind == "inlineStr":
 		return richText(cell.at("is")), nil
@@ -150,7 +164,7 @@ func (w *workbook) value(cell *element) (string, error) {
 	}
 	n, err := strconv.ParseFloat(value, 64)
 	if kind != "" && kind != "n" || err != nil {
-		return value, nil
+		return unescaped(value), nil
 	}
 	format := ""
 	if style, _ := strconv.Atoi(cell.attr("s")); style >= 0 && style < len(w.formats) {
@@ -166,7 +180,21 @@ func richText(e *element) string {
 	for run := range e.all("r") {
 		out.WriteString(run.at("t").text())
 	}
-	return strings.ReplaceAll(out.String(), "_x000D_", "")
+	return unescaped(out.String())
+}
+
+var escapes = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`(?:_x[[:xdigit:]]{4}_)+`) })
+
+// unescaped undoes Excel's _x000D_ for a UTF-16 unit.
+func unescaped(text string) string {
+	return escapes().ReplaceAllStringFunc(text, func(run string) string {
+		var units []uint16
+		for ; run != ""; run = run[len("_x000D_"):] {
+			unit, _ := strconv.ParseUint(run[2:6], 16, 16) // its shape is known
+			units = append(units, uint16(unit))
+		}
+		return string(utf16.Decode(units))
+	})
 }
 
 // numberFormats returns the format of each cell style, cut down to its codes.
