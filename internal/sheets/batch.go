@@ -109,7 +109,7 @@ func (c cell) fields() string {
 	switch {
 	case c.Kind == untouched:
 		return ""
-	case c.needsFormat():
+	case c.needsFormat(), c.Undated:
 		return valueField + "," + formatField
 	}
 	return valueField

@@ -47,6 +47,8 @@ type cell struct {
 	grid.Value
 	// Formatted tells that the cell shows dates already, and so keeps its format.
 	Formatted bool `json:"f,omitempty"`
+	// Undated tells that the cell would show its new number as a date or a time, and so loses its format.
+	Undated bool `json:"u,omitempty"`
 }
 
 func (g given) typed(formulas bool) cell {
@@ -67,6 +69,12 @@ func (c cell) Shown() string {
 		return strconv.FormatFloat(c.Number, 'f', -1, 64)
 	}
 	return c.Value.Shown()
+}
+
+// over notes the type of number format that the cell has now.
+func (c *cell) over(format string) {
+	c.Formatted = format == string(c.Kind)
+	c.Undated = c.Kind == grid.Number && (grid.Kind(format).Pattern() != "" || format == "TIME")
 }
 
 // needsFormat reports whether the cell would otherwise show a date as a number.

@@ -204,7 +204,7 @@ func (ch *change) remember(rows []*api.RowData) {
 				before[j] = *data.UserEnteredValue.FormulaValue
 			}
 			if format := data.UserEnteredFormat; !ch.Append && format != nil && format.NumberFormat != nil {
-				ch.Rows[i][j].Formatted = format.NumberFormat.Type == string(ch.Rows[i][j].Kind)
+				ch.Rows[i][j].over(format.NumberFormat.Type)
 			}
 		}
 		ch.Before = append(ch.Before, before)
@@ -284,6 +284,9 @@ func (ch change) describeUpdate(k *card.Card) {
 	k.Tables = []card.Table{before, after}
 	if lost > 0 {
 		k.Note("It overwrites %s.", card.Count(lost, "formula"))
+	}
+	if ch.has(func(c cell) bool { return c.Undated }) {
+		k.Note("A cell that gets a number loses its date or time format.")
 	}
 }
 

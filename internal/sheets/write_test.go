@@ -181,3 +181,15 @@ func TestTheCardShowsANumberAsItIsStored(t *testing.T) {
 		t.Errorf("the card shows %s", got)
 	}
 }
+
+func TestANumberOverADateReadsBackAsANumber(t *testing.T) {
+	r := start(t, "work:*")
+	id := r.sheet("2027-03-10,2027-03-11,2027-03-12\n")
+	op := r.s.Call("sheets_write", args{"file_id": id, "action": "update", "range": "A1", "values": []row{{42, nil, "2027-04-01"}}}).Pending()
+	if notes := fmt.Sprint(r.Card(op).Notes); !strings.Contains(notes, "loses its date") {
+		t.Errorf("the card notes %s", notes)
+	}
+	if r.s.Finish(op, approval.Done); r.Work.File(id).Content != "42,2027-03-11,2027-04-01\n" {
+		t.Errorf("the Sheet holds %q", r.Work.File(id).Content)
+	}
+}
