@@ -23,7 +23,12 @@ type area struct {
 
 // String spells the area in A1 notation. The title is always quoted, as it could pass for a cell.
 func (a area) String() string {
-	return fmt.Sprintf("'%s'!%s:%s", strings.ReplaceAll(a.Tab, "'", "''"), grid.CellName(a.Top, a.Left), grid.CellName(a.Bottom, a.Right))
+	return fmt.Sprintf("'%s'!%s", strings.ReplaceAll(a.Tab, "'", "''"), a.cells())
+}
+
+// cells spells the area without its tab.
+func (a area) cells() string {
+	return grid.CellName(a.Top, a.Left) + ":" + grid.CellName(a.Bottom, a.Right)
 }
 
 func (a area) width() int  { return a.Right - a.Left + 1 }

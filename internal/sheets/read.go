@@ -35,8 +35,8 @@ type readArgs struct {
 }
 
 type readResult struct {
-	// Range is where Rows begins and ends. A blank row inside it is an empty list.
-	Range     string     `json:"range,omitempty"`
+	// Range is where Rows begins and ends, or with no rows what was looked at. A blank row inside it is an empty list.
+	Range     string     `json:"range"`
 	Rows      [][]string `json:"rows"`
 	Truncated bool       `json:"truncated"`
 	NextRange string     `json:"next_range,omitempty"`
@@ -77,7 +77,10 @@ func read(ctx context.Context, c *tool.Call, args readArgs) (readResult, error) 
 	if t.Hidden {
 		result.Notes = append(result.Notes, "This tab is hidden from people who open the Sheet.")
 	}
+	named := wanted
 	if wanted = wanted.within(t); wanted.empty() {
+		wanted.Bottom, wanted.Right = max(wanted.Bottom, wanted.Top, named.Bottom), max(wanted.Right, wanted.Left, named.Right)
+		result.Range = b.shown(wanted).String()
 		result.Notes = append(result.Notes, fmt.Sprintf("The range lies beyond the tab, which ends at %s.", grid.CellName(t.Rows, t.Columns)))
 		return result, nil
 	}
@@ -98,6 +101,9 @@ func read(ctx context.Context, c *tool.Call, args readArgs) (readResult, error) 
 		rest = rest.below(blank)
 	} else if rest, err = b.skipBlank(ctx, wanted.below(fetched.height()), args.Formulas); err != nil {
 		return result, err
+	}
+	if len(result.Rows) == 0 {
+		result.Range = b.shown(wanted.first(rest.Top - wanted.Top)).String()
 	}
 	if !rest.empty() {
 		result.Truncated, result.NextRange = true, b.shown(rest).String()

@@ -51,7 +51,9 @@ type change struct {
 
 // written holds nothing that the arguments did not, as the session may not hold drive.read.
 type written struct {
-	File  string `json:"file_id"`
+	File string `json:"file_id"`
+	// Range is the cells of an update.
+	Range string `json:"range,omitempty"`
 	Rows  int    `json:"rows"`
 	Cells int    `json:"cells"`
 	Link  string `json:"link"`
@@ -262,6 +264,7 @@ func (ch change) describeAppend(k *card.Card) {
 
 func (ch change) describeUpdate(k *card.Card) {
 	k.Title = "Change " + card.Count(ch.result().Cells, "cell") + " in a Sheet"
+	k.Add("Cells", ch.Area.cells())
 	header := []string{"Row"}
 	for j := range ch.Area.width() {
 		header = append(header, grid.ColumnName(ch.Area.Left+j))
@@ -296,6 +299,9 @@ func (ch change) has(test func(cell) bool) bool {
 
 func (ch change) result() written {
 	w := written{File: ch.File.ID, Rows: len(ch.Rows), Link: ch.File.Link}
+	if !ch.Append {
+		w.Range = ch.Area.cells()
+	}
 	for _, c := range slices.Concat(ch.Rows...) {
 		if c.Kind != untouched {
 			w.Cells++

@@ -193,3 +193,22 @@ func TestANumberOverADateReadsBackAsANumber(t *testing.T) {
 		t.Errorf("the Sheet holds %q", r.Work.File(id).Content)
 	}
 }
+
+func TestARangeIsNamedAsItWasUnderstood(t *testing.T) {
+	r := start(t, "work:*")
+	id := r.sheet("a\n")
+	for given, want := range map[string]string{"Q3": "'Blad1'!Q3:Q3", "FY27": "'Blad1'!FY27:FY27", "B:C": "'Blad1'!B1:C1000", "A2000:B2001": "'Blad1'!A2000:B2001"} {
+		if got := r.page(args{"file_id": id, "range": given}); got.Range != want || len(got.Rows) != 0 {
+			t.Errorf("%s gave %+v", given, got)
+		}
+	}
+	update := args{"file_id": id, "action": "update", "range": "Q3", "values": []row{{1, 2}}}
+	var result struct{ Range string }
+	if r.s.Write("sheets_write", update, &result); result.Range != "Q3:R3" {
+		t.Errorf("the result names %q", result.Range)
+	}
+	update["range"] = "Q4"
+	if k := fmt.Sprint(r.Card(r.s.Call("sheets_write", update).Pending())); !strings.Contains(k, "Q4:R4") {
+		t.Errorf("the card is %s", k)
+	}
+}
