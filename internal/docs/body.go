@@ -114,6 +114,7 @@ type splice struct {
 // narrowed leaves alone what the old and the new text have in common at both
 // ends, which so keeps its formatting.
 func (b body) narrowed(s splice) splice {
+	start := s.from
 	for s.from < s.to && s.text != "" {
 		r, size := utf8.DecodeRuneInString(s.text)
 		if !strings.HasPrefix(b.text[s.from:s.to], string(r)) {
@@ -127,6 +128,10 @@ func (b body) narrowed(s splice) splice {
 			break
 		}
 		s.to, s.text = s.to-size, s.text[:len(s.text)-size]
+	}
+	// Text that only goes in front would take the style of what precedes the match, so it replaces a character too.
+	if r, size := utf8.DecodeRuneInString(b.text[start:]); s.to == start && r != '\n' {
+		s.to, s.text = s.to+size, s.text+string(r)
 	}
 	return s
 }

@@ -90,6 +90,7 @@ func TestEditsLandInPlaceAndTheCardShowsThem(t *testing.T) {
 		"after a list":      {"- a", args{"action": "append", "text": "x"}, "- a\n\nx", " a|+x"},
 		"in an empty Doc":   {"", args{"action": "append", "text": "x"}, "x", "-|+x"},
 		"keeping its style": {"**Sum:** *5* m", args{"action": "replace", "find": "Sum: 5 m", "text": "Sum: 6 m"}, "**Sum:** *6* m", "-Sum: 5 m|+Sum: 6 m"},
+		"a longer number":   {"Pay **100**", args{"action": "replace", "find": "100", "text": "2100"}, "Pay **2100**", "-Pay 100|+Pay 2100"},
 		"past an image":     {"<img>a b", args{"action": "replace", "find": "a ", "text": ""}, "[image]b", "-[…]a b|+[…]b"},
 		"a whole paragraph": {"a\nb\nc", args{"action": "replace", "find": "b\n", "text": ""}, "a\n\nc", " a|-b| c"},
 		"in table cells":    {"x\n|x|y|\nz\nz\nz\nx", args{"action": "replace", "find": "x", "text": "😀", "all": true}, "😀\n\n| 😀 | y |\n|---|---|\n\nz\n\nz\n\nz\n\n😀", "-x|+😀|-x|+😀| y| …| z|-x|+😀"},
