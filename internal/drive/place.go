@@ -69,14 +69,14 @@ func (d *client) locate(ctx context.Context, given string) (Place, error) {
 	case len(places) == 1:
 		return places[0], nil
 	}
-	var choices strings.Builder
+	var choices []string
 	for _, p := range places[:min(len(places), maxChoices)] {
-		fmt.Fprintf(&choices, "\n  %s  (%s)", card.OneLine(p.Path), p.ID)
+		choices = append(choices, fmt.Sprintf("%s (%s)", card.OneLine(p.Path), p.ID))
 	}
 	if more := len(places) - maxChoices; more > 0 {
-		fmt.Fprintf(&choices, "\n  and %d more", more)
+		choices = append(choices, fmt.Sprintf("and %d more", more))
 	}
-	return Place{}, refusal.New(refusal.Invalid, "%q could be any of these:%s", wanted, &choices).Then("Give the path, the id or the link of one.")
+	return Place{}, refusal.New(refusal.Invalid, "%q could be any of these: %s", wanted, strings.Join(choices, "; ")).Then("Give the path, the id or the link of one.")
 }
 
 // endingIn returns the places whose path is wanted, or failing that ends in it.

@@ -69,7 +69,7 @@ func TestAFolderIsNamedByNamePathOrLink(t *testing.T) {
 		outcome := r.Change(api.OpenZone{Account: "work", Folder: given})
 		r.holds(outcome.Message, "("+want+")")
 	}
-	r.holds(r.grant("2027", 0).Error(), "My Drive/Clients/2027  ("+first+")", "Company/2027  ("+second+")")
+	r.holds(r.grant("2027", 0).Error(), "My Drive/Clients/2027 ("+first+")", "Company/2027 ("+second+")", "); ")
 	r.holds(r.grant("A-name-that-looks-like-an-id", 0).Error(), "nothing called")
 
 	browse := func(parent, search string) (paths []string) {
