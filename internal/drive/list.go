@@ -62,7 +62,8 @@ func entryOf(f *api.File) entry {
 }
 
 type listResult struct {
-	Files []entry `json:"files"`
+	Files []entry  `json:"files"`
+	Notes []string `json:"notes,omitempty"`
 	tool.More
 }
 
@@ -103,7 +104,11 @@ func list(ctx context.Context, calls tool.Calls, args listArgs) (listResult, err
 		}
 		return page, err
 	}, func(a, b entry) int { return cmp.Compare(b.Modified, a.Modified) })
-	return listResult{files, more}, err
+	result := listResult{Files: files, More: more}
+	if len(files) == 0 && strings.ContainsAny(args.Query, ":=<>") && !inDriveSyntax(args.Query) {
+		result.Notes = []string{"The query was taken as plain words. To filter, use Drive's query syntax, with values in quotes: mimeType = 'application/pdf', 'me' in owners, modifiedTime > '2027-03-10'."}
+	}
+	return result, err
 }
 
 var queryTerm = sync.OnceValue(func() *regexp.Regexp {

@@ -32,6 +32,17 @@ func TestSearchTakesWordsOrDrivesLanguage(t *testing.T) {
 	r.refused(refusal.TooLarge, "at most", "drive_list", args{"query": strings.Repeat("a ", 3000)})
 }
 
+func TestAFilterThatDriveDoesNotKnowGetsAHint(t *testing.T) {
+	r := start(t)
+	r.Work.AddFile(pretend.File{Name: "Re: plan"})
+	for query, want := range map[string]bool{
+		"type:pdf": true, "owner:me": true, "mimeType = application/pdf": true,
+		"mimeType = 'application/pdf'": false, "boats": false, "Re: plan": false,
+	} {
+		r.same(strings.Contains(r.call("drive_list", args{"query": query}).raw, "plain words"), want)
+	}
+}
+
 func TestContentIsSearchedOnlyWithTheRightToRead(t *testing.T) {
 	r := start(t)
 	open := r.Work.AddFolder("Open", "")
