@@ -115,11 +115,13 @@ func TestATaskIsCreatedChangedCompletedAndReopened(t *testing.T) {
 func TestWrongTaskWritesAreRefusedBeforeAnyCard(t *testing.T) {
 	r := start(t, "work:*")
 	open, deleted := r.Work.AddTask(pretend.Task{Title: "Open"}), r.Work.AddTask(pretend.Task{Title: "Gone", Deleted: true})
+	assigned := r.Work.AddTask(pretend.Task{Title: "From a Doc", Assigned: true})
 	for code, all := range map[refusal.Code][]args{
 		refusal.Invalid: {
 			{"action": "delete", "task_id": open}, {"action": "create"}, {"action": "complete"}, {"action": "reopen", "task_id": open},
 			{"action": "update", "task_id": open, "title": " "}, {"action": "create", "title": "A", "task_id": open},
 			{"action": "create", "title": "A", "due": "2027-03-10T15:00:00Z"}, {"action": "create", "title": "A", "due": "2027-02-30"},
+			{"action": "update", "task_id": assigned, "notes": "n"}, {"action": "create", "title": "A", "parent_id": assigned},
 		},
 		refusal.TooLarge: {{"action": "create", "title": strings.Repeat("é", 1025)}},
 		refusal.NotFound: {{"action": "complete", "task_id": deleted}, {"action": "create", "title": "A", "list": "Nowhere"}},

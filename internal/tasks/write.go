@@ -91,9 +91,15 @@ func prepare(ctx context.Context, c *tool.Call, args writeArgs) (change, error) 
 			return ch, err
 		}
 		ch.ID, ch.Etag, ch.Before, ch.Assigned = t.Id, t.Etag, stateOf(t), t.AssignmentInfo != nil
+		if ch.Assigned && t.AssignmentInfo.SurfaceType == "DOCUMENT" && args.applyTo(state{}).Notes != "" {
+			return ch, refusal.New(refusal.Invalid, "Google keeps no notes on a task that was assigned in a Doc").Then("Leave out notes, or put them in a new task.")
+		}
 	case args.Parent != "":
 		if ch.List, t, err = locate(ctx, svc, lists, args.Parent); err != nil {
 			return ch, err
+		}
+		if t.AssignmentInfo != nil {
+			return ch, refusal.New(refusal.Invalid, "Google allows no subtask under a task that was assigned in a Doc or a Chat space").Then("Leave out parent_id.")
 		}
 		ch.Parent, ch.ParentTitle = t.Id, t.Title
 	default:
