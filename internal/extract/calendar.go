@@ -108,20 +108,30 @@ func (p property) describe() (label, value string) {
 	return "", ""
 }
 
-// when words a time, or a date moved by the given number of days.
+// when words each time, or each date moved by the given number of days.
 func (p property) when(days int) string {
-	if day, err := time.Parse("20060102", p.value); err == nil {
+	var all strings.Builder
+	for value := range strings.SplitSeq(p.value, ",") {
+		all.WriteString(", " + p.moment(value, days))
+	}
+	return strings.TrimPrefix(all.String(), ", ")
+}
+
+// moment leaves what is neither a date nor a time as it is given.
+func (p property) moment(given string, days int) string {
+	if day, err := time.Parse("20060102", given); err == nil {
 		return day.AddDate(0, 0, days).Format("Mon 2006-01-02") + " (all day)"
 	}
-	value, utc := strings.CutSuffix(p.value, "Z")
-	zone := cmp.Or(p.params["TZID"], "local time")
+	value, utc := strings.CutSuffix(given, "Z")
+	zone := fmt.Sprintf("%.100s", cmp.Or(p.params["TZID"], "local time")) // cut, as a list repeats it
 	if utc {
 		zone = "UTC"
 	}
-	if t, err := time.Parse("20060102T150405", value); err == nil {
-		value = t.Format("Mon 2006-01-02 15:04")
+	t, err := time.Parse("20060102T150405", value)
+	if err != nil {
+		return given
 	}
-	return value + " " + zone
+	return t.Format("Mon 2006-01-02 15:04") + " " + zone
 }
 
 func (p property) who() string {

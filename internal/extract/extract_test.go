@@ -110,6 +110,11 @@ Start: Mon 2027-03-08 (all day)
 End: Wed 2027-03-10 (all day)`)
 }
 
+func TestEachDateOfAListIsWorded(t *testing.T) {
+	expect(t, "a.ics", "", "BEGIN:VEVENT\nEXDATE;VALUE=DATE:20270317,20270324\nRDATE:20270318T090000Z,20270319T090000Z\nEND:VEVENT", KindCalendar,
+		"Except: Wed 2027-03-17 (all day), Wed 2027-03-24 (all day)\nAlso: Thu 2027-03-18 09:00 UTC, Fri 2027-03-19 09:00 UTC")
+}
+
 func TestAttachedMail(t *testing.T) {
 	expect(t, "", "message/rfc822", "From: al@example.com\nSubject: =?utf-8?q?Zo=C3=AB?=\nContent-Type: multipart/mixed; boundary=b\n\n--b\n\nhi\n--b\nContent-Type: image/png; name=a.png\n\npng\n--b--",
 		KindMail, "From: al@example.com\nSubject: Zoë\nAttachment: a.png (image/png, 3 bytes)\n\nhi", "not read")
