@@ -20,7 +20,6 @@ type File struct {
 	Type     string `json:"type"`
 	Link     string `json:"link"`
 	Size     int64  `json:"size,omitempty"`
-	Version  int64  `json:"version"`
 	Modified string `json:"modified"`
 	// Keys open a file that is shared by an old link.
 	Keys []string `json:"keys,omitempty"`
@@ -72,7 +71,7 @@ func (f File) Option(c *tool.Call) option.ClientOption {
 }
 
 func (d *client) fileOf(f *api.File) File {
-	return File{ID: f.Id, Name: f.Name, Type: f.MimeType, Link: f.WebViewLink, Size: f.Size, Version: f.Version, Modified: f.ModifiedTime, Keys: slices.Clone(d.keys)}
+	return File{ID: f.Id, Name: f.Name, Type: f.MimeType, Link: f.WebViewLink, Size: f.Size, Modified: f.ModifiedTime, Keys: slices.Clone(d.keys)}
 }
 
 // writable returns what a write to ref would change: for a shortcut, its target.

@@ -2,7 +2,6 @@ package drive
 
 import (
 	"context"
-	"fmt"
 	"io"
 	"net/http"
 	"sync/atomic"
@@ -129,17 +128,17 @@ func (d *client) download(ctx context.Context, f *api.File) (r readResult, err e
 	if err != nil {
 		return r, err
 	}
-	if r.Path = saved.Path; saved.Size > extract.MaxFile {
-		r.Notes = []string{fmt.Sprintf("The file is saved at path. Text is read only from files of up to %d MiB.", extract.MaxFile>>20)}
-		return r, nil
-	}
+	r.Path = saved.Path
 	file, _, err := d.call.Files.Open(saved.Path)
 	if err != nil {
 		return r, err
 	}
 	defer file.Close()
 	found, err := extract.File(ctx, name, mediaType, file, saved.Size)
-	if err != nil {
+	if refusal.Is(err, refusal.TooLarge) {
+		r.Notes = []string{"The file is saved at path. " + refusal.From(err).Message}
+		return r, nil
+	} else if err != nil {
 		return r, refusal.From(err).Then("It is saved at %s, for the person to open.", saved.Path)
 	}
 	if r.Text, r.Notes = found.Text, found.Notes; found.ImageType != "" {

@@ -225,7 +225,7 @@ func (zeros) Read(p []byte) (int, error) {
 func TestAFileTooLargeToReadIsStillSaved(t *testing.T) {
 	r := start(t)
 	const size = 65 << 20
-	got := r.call("drive_read", args{"file_id": r.Work.AddFile(pretend.File{Name: "big.log", Stream: io.LimitReader(zeros{}, size)})})
+	got := r.call("drive_read", args{"file_id": r.Work.AddFile(pretend.File{Name: "big.log", Stream: io.LimitReader(io.MultiReader(strings.NewReader(strings.Repeat("line\n", 1000)), zeros{}), size)})})
 	info, err := os.Stat(got.Path)
 	r.Must(err)
 	r.same(info.Size(), size)
