@@ -52,12 +52,15 @@ func BenchmarkListingTools(b *testing.B) {
 		}
 		return time.Since(start)
 	}
+	const rounds = 20 // so that one slow start does not decide the mean
 	var version, list time.Duration
 	for b.Loop() {
-		version += timed("", "postern", "version")
-		list += timed(handshake+`{"jsonrpc":"2.0","id":2,"method":"tools/list"}`+"\n", "gmail_list", "mcp", "--all-tools")
+		for range rounds {
+			version += timed("", "postern", "version")
+			list += timed(handshake+`{"jsonrpc":"2.0","id":2,"method":"tools/list"}`+"\n", "gmail_list", "mcp", "--all-tools")
+		}
 	}
-	b.ReportMetric(list.Seconds()*1000/float64(b.N), "ms/list")
+	b.ReportMetric(list.Seconds()*1000/float64(b.N*rounds), "ms/list")
 	b.ReportMetric(float64(list)/float64(version), "x-version")
 	status, err := w.status()
 	w.must(err)
