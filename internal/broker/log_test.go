@@ -19,7 +19,7 @@ func TestALogFilterThatNamesNothingIsRefused(t *testing.T) {
 	}
 	_, err := api.ReadLog.Call(t.Context(), w.Person(), audit.Filter{Session: "nightly"})
 	refused(t, err, refusal.NotFound, "found by its id")
-	_, err = api.ReadLog.Call(t.Context(), w.Person(), audit.Filter{Account: "wrok"})
+	_, err = api.ReadLog.Call(t.Context(), w.Person(), audit.Filter{Account: "office"})
 	refused(t, err, refusal.UnknownAccount, "postern list")
 }
 
