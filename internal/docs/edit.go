@@ -98,7 +98,7 @@ func prepare(ctx context.Context, c *tool.Call, args editArgs) (e edit, err erro
 		return e, err
 	}
 	if d.revision == "" { // Google tells it to editors only
-		return e, refusal.New(refusal.Denied, "%s may not edit this Doc", c.Account.Alias).Then("The person asks its owner for edit access.")
+		return e, refusal.New(refusal.Denied, "%s may not edit this Doc", c.Account.Alias).Then("The person can ask its owner for edit access.")
 	}
 	t, err := d.tab(cmp.Or(strings.TrimSpace(args.Tab), drive.TabOf(args.File)))
 	if err != nil {

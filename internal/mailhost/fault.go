@@ -83,7 +83,7 @@ func (l *Link) wordIMAP(r imapRefusal) error {
 			Then("The person can close a mail program that uses this account, on any device. Then wait a few minutes and try again.")
 	case r.Code == "THROTTLED" || r.Code == "OVERQUOTA" || r.says("bandwidth limits"):
 		return refusal.New(refusal.RateLimited, "%s has reached a limit of Gmail: %s", l.alias, said(r.Info)).
-			Then("Try again in an hour. If the account's storage is full, the person frees some.")
+			Then("Try again in an hour. The person can free some storage, if the account's is full.")
 	case r.Code == "ALERT" || r.Code == "WEBALERT":
 		return refusal.New(refusal.Reauth, "Gmail does not let %s in over IMAP: %s", l.alias, said(r.Info)).
 			Then("The person can open Gmail in a browser and do what it asks. On a work account, the administrator may have turned IMAP off.")

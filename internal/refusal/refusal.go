@@ -85,7 +85,7 @@ func From(err error) *Error {
 }
 
 // ToPerson rewords a next step for the person. Next steps are written for an
-// assistant, and speak of the person only in these phrases.
+// assistant, and say what the person should do in one of these phrases.
 var ToPerson = strings.NewReplacer("The person runs", "Run", "the person runs", "run", "The person can", "You can",
 	" Never ask them for the passphrase.", "").Replace
 

@@ -85,7 +85,7 @@ func prepare(ctx context.Context, c *tool.Call, args writeArgs) (change, error) 
 	var t *api.Task
 	switch {
 	case len(lists) == 0:
-		return ch, refusal.New(refusal.NotFound, "%s has no task list", c.Account.Alias).Then("The person opens Google Tasks once, which makes one.")
+		return ch, refusal.New(refusal.NotFound, "%s has no task list", c.Account.Alias).Then("The person can open Google Tasks once, which makes one.")
 	case args.ID != "":
 		if ch.List, t, err = locate(ctx, svc, lists, args.ID); err != nil {
 			return ch, err
