@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"os"
 	"os/exec"
+	"path/filepath"
 	"regexp"
 	"strings"
 	"syscall"
@@ -93,6 +94,33 @@ func TestTheGuideLeadsThroughGoogleCloudToAFirstCall(t *testing.T) {
 	}
 	if list := w.run("list"); !regexp.MustCompile(`ready +read +read +off +off +off`).MatchString(list) {
 		t.Errorf("the account has more or less than its jobs need:\n%s", list)
+	}
+}
+
+func TestTheGuideConnectsGmailAloneWithAnAppPassword(t *testing.T) {
+	w := newWorld(t)
+	google, _ := w.google()
+	certificate := filepath.Join(t.TempDir(), "certificate.pem")
+	w.must(os.WriteFile(certificate, google.CertPEM, 0o600))
+	password := google.Account(pretend.Work).AppPassword()
+	person := w.tty("setup", "--imap", google.IMAPAddr, "--smtp", google.SMTPAddr, "--certificate", certificate)
+	person.answer("New passphrase: ", passphrase, "Once more: ", passphrase)
+	connect := func(password string) {
+		person.answer("Numbers .*: ", "1", `Use an app password\?`, "", "Its address: ", pretend.Work, "short name", "work",
+			`(?s)apppasswords.*not shown\): `, password, `Go ahead\?`, "y")
+	}
+	connect("abcd efgh ijkl mnop")
+	person.answer(`Try again\?`, "")
+	connect(password[:8] + " " + password[8:])
+	person.answer(`(?s)Try it.*Go ahead\?`, "y", `(?s)It works.*Harbour pilot.*another account`, "")
+	person.see("postern mcp")
+	w.must(person.cmd.Wait())
+
+	if shown := string(person.shown); strings.Contains(shown, password[:8]) {
+		t.Errorf("the terminal shows the app password:\n%s", shown)
+	}
+	if list := w.run("list"); !regexp.MustCompile(`ready +read +- +- +- +-`).MatchString(list) {
+		t.Errorf("the account has more or less than its job needs:\n%s", list)
 	}
 }
 
