@@ -12,15 +12,12 @@ import (
 	"github.com/chromedp/chromedp/kb"
 
 	"postern/internal/approval"
-	"postern/internal/broker/api"
 	"postern/internal/brokertest"
 	"postern/internal/pretend"
 )
 
 func TestTheClientFileIsTakenByDraggingAndFromTheClipboard(t *testing.T) {
-	w := start(t, brokertest.Options{NoVault: true})
-	_, err := api.Setup.Call(t.Context(), w.Anyone, api.NewVault{Passphrase: brokertest.Passphrase})
-	w.Must(err)
+	w := startWithoutClient(t)
 	b := w.enter("/accounts/new?chosen=true&job=agenda&way=cloud")
 	b.see("Drop the client file here")
 	dir := t.TempDir()

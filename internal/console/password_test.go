@@ -3,16 +3,13 @@ package console_test
 import (
 	"testing"
 
-	"postern/internal/broker/api"
 	"postern/internal/brokertest"
 	"postern/internal/pretend"
 )
 
 // The form cannot name a stand-in, so this stops at the card: approving it would log in at Google.
 func TestTheWizardTakesAnAppPasswordAsFarAsItsCard(t *testing.T) {
-	w := start(t, brokertest.Options{NoVault: true})
-	_, err := api.Setup.Call(t.Context(), w.Anyone, api.NewVault{Passphrase: brokertest.Passphrase})
-	w.Must(err)
+	w := startWithoutClient(t)
 	b := w.enter("/accounts/new?chosen=true&job=mail&way=app_password")
 	b.fill("Short name", "work")
 	b.fill("Address", pretend.Work)

@@ -31,6 +31,15 @@ func start(t *testing.T, o brokertest.Options) world {
 	return w
 }
 
+// startWithoutClient stops once the vault is made.
+func startWithoutClient(t *testing.T) world {
+	t.Helper()
+	w := start(t, brokertest.Options{NoVault: true})
+	_, err := api.Setup.Call(t.Context(), w.Anyone, api.NewVault{Passphrase: brokertest.Passphrase})
+	w.Must(err)
+	return w
+}
+
 func (w world) status() api.Status {
 	w.t.Helper()
 	status, err := api.GetStatus.Call(w.t.Context(), w.Anyone, api.None{})
